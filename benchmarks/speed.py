@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 import rbm_tutor as rt
-from rbm_tutor.sampling.backend import numba_problem
+from rbm_tutor.kernels.backend import numba_problem
 from rbm_tutor.sampling.gibbs import run_chains
 
 CHAINS, STEPS, UPDATES, K, LR, SWEEPS = 500, 100, 40, 10, 0.01, 1000

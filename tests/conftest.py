@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from rbm_tutor.sampling.backend import numba_problem
+from rbm_tutor.kernels.backend import numba_problem
 
 no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 

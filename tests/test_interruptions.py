@@ -16,7 +16,7 @@ import torch
 import rbm_tutor as rt
 from helpers import assert_same_model, bits, random_rbm
 from rbm_tutor.experiments import load_record, reproduce
-from rbm_tutor.sampling.backend import numba_problem
+from rbm_tutor.kernels.backend import numba_problem
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's fork, timers and limits")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -12,7 +12,7 @@ from torch import Tensor
 from rbm_tutor import _checks
 from rbm_tutor._random import Seed
 from rbm_tutor.models import TwoLayerModel
-from rbm_tutor.sampling.backend import BACKENDS, choose, repays_setup
+from rbm_tutor.kernels.backend import BACKENDS, choose, repays_setup
 from rbm_tutor.sampling.start import start_visible
 
 
@@ -47,7 +47,7 @@ def run_chains(
     arguments = model, v, steps, generator, labels, clamp
 
     def compiled() -> tuple[Tensor, Tensor]:
-        from rbm_tutor.sampling.kernels.gibbs import compiled_gibbs
+        from rbm_tutor.kernels.gibbs import compiled_gibbs
 
         return compiled_gibbs(*arguments)
 

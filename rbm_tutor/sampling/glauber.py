@@ -10,7 +10,7 @@ from rbm_tutor import _checks
 from rbm_tutor._random import Seed, as_generator, uniform_like
 from rbm_tutor.models import Hopfield
 from rbm_tutor.models.spins import random_spins
-from rbm_tutor.sampling.backend import choose
+from rbm_tutor.kernels.backend import choose
 from rbm_tutor.sampling.start import n_chains
 
 
@@ -67,7 +67,7 @@ def sweep(spins: Tensor, couplings: Tensor, noise: Tensor, order: Tensor) -> Non
 
 def compiled_sweep(spins: Tensor, couplings: Tensor, noise: Tensor, order: Tensor) -> None:
     """The same, faster. The fields are summed afresh in every sweep, so they cannot drift."""
-    from rbm_tutor.sampling.kernels.glauber import follow_fields
+    from rbm_tutor.kernels.glauber import follow_fields
 
     s, fields, j, sites = (x.numpy() for x in (spins, spins @ couplings + noise, couplings, order))
     piece = max(1, 2**28 // j.size)  # so few chains at a time that Ctrl-C is heard

@@ -9,7 +9,7 @@ from torch import Tensor
 from rbm_tutor import _checks
 from rbm_tutor._random import Seed, uniform_like
 from rbm_tutor.models import Ising
-from rbm_tutor.sampling.backend import choose
+from rbm_tutor.kernels.backend import choose
 from rbm_tutor.sampling.start import start_spins
 
 # A sweep in fixed order that offered every flip could be trapped in a cycle, because a flip with
@@ -68,7 +68,7 @@ def metropolis(
         return state
 
     def compiled() -> Tensor:
-        from rbm_tutor.sampling.kernels.metropolis import compiled_metropolis
+        from rbm_tutor.kernels.metropolis import compiled_metropolis
 
         return compiled_metropolis(model, spins, beta, sweeps, generator)[0]
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from rbm_tutor import _checks
 from rbm_tutor._random import Seed
 from rbm_tutor.models import Ising
-from rbm_tutor.sampling.backend import choose
+from rbm_tutor.kernels.backend import choose
 from rbm_tutor.sampling.metropolis import metropolis
 from rbm_tutor.sampling.start import start_spins
 
@@ -81,7 +81,7 @@ def record(
 
     def compiled() -> Measurements:
         """The kernel measures as it goes: one call costs more than a sweep of a small lattice."""
-        from rbm_tutor.sampling.kernels.metropolis import compiled_metropolis
+        from rbm_tutor.kernels.metropolis import compiled_metropolis
 
         _, totals, states = compiled_metropolis(
             model, spins, 1 / float(temperature), samples * thin, generator, thin, keep_states

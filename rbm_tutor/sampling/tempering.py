@@ -12,7 +12,7 @@ from torch import Tensor
 from rbm_tutor import _checks
 from rbm_tutor._random import Seed, bernoulli, uniform_like
 from rbm_tutor.models.bernoulli import BernoulliRBM, as_bernoulli
-from rbm_tutor.sampling.backend import choose, repays_setup
+from rbm_tutor.kernels.backend import choose, repays_setup
 from rbm_tutor.sampling.start import start_visible
 
 # What a subclass must have left alone, since the hot replicas use the RBM's own.
@@ -98,7 +98,7 @@ def tempered_step(
         return bernoulli(torch.sigmoid(beta[:, None] * model.visible_field(h)), generator), h
 
     def compiled() -> tuple[Tensor, Tensor]:
-        from rbm_tutor.sampling.kernels.gibbs import compiled_gibbs
+        from rbm_tutor.kernels.gibbs import compiled_gibbs
 
         return compiled_gibbs(model, v, 1, generator, beta=beta)
 

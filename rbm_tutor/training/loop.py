@@ -13,7 +13,7 @@ from rbm_tutor._inputs import Data
 from rbm_tutor._random import Seed, as_generator
 from rbm_tutor.models import TwoLayerModel
 from rbm_tutor.models.two_layer import require_machine
-from rbm_tutor.sampling.backend import BACKENDS
+from rbm_tutor.kernels.backend import BACKENDS
 from rbm_tutor.sampling.gibbs import run_chains
 from rbm_tutor.sampling.start import n_chains
 from rbm_tutor.training.batches import Batches

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from helpers import ROOT
-from rbm_tutor.sampling.backend import numba_problem
+from rbm_tutor.kernels.backend import numba_problem
 
 LESSON = """
 import os, pathlib, sys

@@ -16,7 +16,7 @@ import torch
 
 import rbm_tutor as rt
 from helpers import random_rbm
-from rbm_tutor.sampling.backend import numba_problem
+from rbm_tutor.kernels.backend import numba_problem
 
 needs_numba = pytest.mark.skipif(numba_problem() is not None, reason="numba cannot compile here")
 PACKAGE = Path(rt.__file__).parent
@@ -161,7 +161,7 @@ def test_kernels_are_cached_where_possible_and_work_where_not(tmp_path):
     code = """if True:
         import rbm_tutor as rt
         rt.metropolis(rt.Ising(4), 2, temperature=2, sweeps=1, backend="compiled")
-        from rbm_tutor.sampling.kernels.metropolis import metropolis_sweeps
+        from rbm_tutor.kernels.metropolis import metropolis_sweeps
         print(len(metropolis_sweeps.stats.cache_hits))
     """
     hits = partial(python, code, tmp_path)
@@ -173,7 +173,7 @@ def test_kernels_are_cached_where_possible_and_work_where_not(tmp_path):
 @needs_numba
 @pytest.mark.parametrize("in_main_thread", [True, False])
 def test_an_interruption_stops_every_thread(in_main_thread, set_threads):
-    from rbm_tutor.sampling.kernels.threads import run_groups
+    from rbm_tutor.kernels.threads import run_groups
 
     everyone = threading.Barrier(3, timeout=60)
 

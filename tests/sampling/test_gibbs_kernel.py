@@ -6,13 +6,13 @@ import torch
 
 import rbm_tutor as rt
 from helpers import assert_follows, log_weights, random_rbm
-from rbm_tutor.sampling.backend import numba_problem
+from rbm_tutor.kernels.backend import numba_problem
 
 if problem := numba_problem():
     pytest.skip(problem, allow_module_level=True)
 
-from rbm_tutor.sampling.kernels import gibbs, layout, threads
-from rbm_tutor.sampling.kernels.gibbs import compiled_gibbs
+from rbm_tutor.kernels import gibbs, layout, threads
+from rbm_tutor.kernels.gibbs import compiled_gibbs
 
 CHAINS = 20_000
 
@@ -90,7 +90,7 @@ def test_every_draw_is_the_one_that_double_precision_makes(
 def test_the_sigmoid_is_as_accurate_as_float32():
     import numba
 
-    from rbm_tutor.sampling.kernels.lanes import load, store
+    from rbm_tutor.kernels.lanes import load, store
 
     @numba.njit
     def powers(x):

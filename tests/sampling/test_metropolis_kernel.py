@@ -8,13 +8,13 @@ import pytest
 import torch
 
 import rbm_tutor as rt
-from rbm_tutor.sampling.backend import numba_problem
+from rbm_tutor.kernels.backend import numba_problem
 
 if problem := numba_problem():
     pytest.skip(problem, allow_module_level=True)
 
-from rbm_tutor.sampling.kernels import threads
-from rbm_tutor.sampling.kernels.metropolis import TIE_BREAKS
+from rbm_tutor.kernels import threads
+from rbm_tutor.kernels.metropolis import TIE_BREAKS
 
 reference = importlib.import_module("rbm_tutor.sampling.metropolis")
 

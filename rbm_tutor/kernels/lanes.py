@@ -23,7 +23,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from rbm_tutor.sampling.backend import undisturbed
+from rbm_tutor.kernels.backend import undisturbed
 
 WIDTH = 64  # so that one yes or no from each lane fills a 64-bit word
 

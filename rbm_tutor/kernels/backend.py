@@ -88,7 +88,7 @@ def numba_problem() -> str | None:
     if numba.config.DISABLE_JIT:
         return "NUMBA_DISABLE_JIT is set"
     for name in ("gibbs", "glauber", "metropolis"):
-        undisturbed(import_module, f"rbm_tutor.sampling.kernels.{name}")
+        undisturbed(import_module, f"rbm_tutor.kernels.{name}")
     return None
 
 

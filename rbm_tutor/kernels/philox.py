@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from rbm_tutor.sampling.kernels.lanes import inlined, join, view, zero_to_fifteen
+from rbm_tutor.kernels.lanes import inlined, join, view, zero_to_fifteen
 
 ROUNDS = 10
 LOW = 0xFFFFFFFF

@@ -21,8 +21,8 @@ import torch
 from torch import Tensor
 
 from rbm_tutor.models import Ising
-from rbm_tutor.sampling.backend import CannotServe
-from rbm_tutor.sampling.kernels.lanes import (
+from rbm_tutor.kernels.backend import CannotServe
+from rbm_tutor.kernels.lanes import (
     WIDTH,
     aligned,
     count_ones,
@@ -34,8 +34,8 @@ from rbm_tutor.sampling.kernels.lanes import (
     view,
     where,
 )
-from rbm_tutor.sampling.kernels.philox import draw_key, random_lanes
-from rbm_tutor.sampling.kernels.threads import Advance, run_groups
+from rbm_tutor.kernels.philox import draw_key, random_lanes
+from rbm_tutor.kernels.threads import Advance, run_groups
 
 # The module, not its constant, so that a change to OFFERED reaches both paths.
 reference = importlib.import_module("rbm_tutor.sampling.metropolis")

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from rbm_tutor.models import BernoulliRBM, ConditionalRBM, TwoLayerModel
-from rbm_tutor.sampling.backend import CannotServe, check_model
-from rbm_tutor.sampling.kernels.lanes import WIDTH, aligned, kernel
+from rbm_tutor.kernels.backend import CannotServe, check_model
+from rbm_tutor.kernels.lanes import WIDTH, aligned, kernel
 
 # The largest sum of |weights| into one unit. At this limit a weight is rounded by at most 2⁻²⁰,
 # which is what float32 does to a field of 16. A trained MNIST machine reaches about 200.

@@ -22,8 +22,8 @@ import torch
 from torch import Tensor
 
 from rbm_tutor.models import ConditionalRBM, TwoLayerModel
-from rbm_tutor.sampling.kernels import layout
-from rbm_tutor.sampling.kernels.lanes import (
+from rbm_tutor.kernels import layout
+from rbm_tutor.kernels.lanes import (
     WIDTH,
     aligned,
     count_ones,
@@ -37,8 +37,8 @@ from rbm_tutor.sampling.kernels.lanes import (
     view,
     where,
 )
-from rbm_tutor.sampling.kernels.philox import draw_key, random_lanes
-from rbm_tutor.sampling.kernels.threads import Advance, run_groups
+from rbm_tutor.kernels.philox import draw_key, random_lanes
+from rbm_tutor.kernels.threads import Advance, run_groups
 
 
 class Layer(NamedTuple):

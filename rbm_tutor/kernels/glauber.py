@@ -5,7 +5,7 @@ Near a memory almost no spin flips, so a sweep costs little more than looking at
 
 import numpy as np
 
-from rbm_tutor.sampling.kernels.lanes import kernel
+from rbm_tutor.kernels.lanes import kernel
 
 
 @kernel
