@@ -3,10 +3,12 @@
 ``rbm_tutor.figures`` and ``rbm_tutor.classroom`` serve the notebooks and are imported separately.
 """
 
-from rbm_tutor import data, metrics, theory
+from rbm_tutor import data, metrics, theory, units
 from rbm_tutor._device import default_device
 from rbm_tutor.models import (
+    RBM,
     BernoulliRBM,
+    BoltzmannMachine,
     ConditionalRBM,
     DreamingBM,
     GaussianHiddenRBM,
@@ -21,6 +23,7 @@ from rbm_tutor.sampling import (
     record,
     sample,
     sample_at,
+    sample_exact,
     single_site_metropolis,
     wolff,
 )
@@ -31,7 +34,9 @@ __version__ = "0.1.0"
 __all__ = [
     "CD",
     "PCD",
+    "RBM",
     "BernoulliRBM",
+    "BoltzmannMachine",
     "ConditionalRBM",
     "DivergenceError",
     "DreamingBM",
@@ -52,9 +57,11 @@ __all__ = [
     "record",
     "sample",
     "sample_at",
+    "sample_exact",
     "save",
     "single_site_metropolis",
     "theory",
     "train",
+    "units",
     "wolff",
 ]

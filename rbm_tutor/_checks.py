@@ -2,6 +2,8 @@
 
 import math
 import os
+import sys
+import warnings
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
@@ -12,6 +14,16 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+
+
+def warn(message: str) -> None:
+    """Warn, and point at the reader's own line: the first one outside the package."""
+    package, frame, level = str(Path(__file__).parent), sys._getframe(), 1
+    while frame.f_back and (
+        frame.f_code.co_filename.startswith(package) or frame.f_code.co_name == "decorate_context"
+    ):  # the second is the wrapper of torch.no_grad
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def count(name: str, value: Any, minimum: int = 1, maximum: float = math.inf) -> int:

@@ -19,13 +19,15 @@ def test_importing_loads_no_heavy_library(tmp_path):
     assert not {"matplotlib", "torchvision", "numba", "ipywidgets", "sklearn"} & set(loaded)
 
 
-BASE = {"_checks", "_device", "_random"}
-MAY_IMPORT = dict.fromkeys([*BASE, "theory", "data"], BASE)
+BASE = {"_checks", "_device", "_interrupts", "_random", "_settings", "_tensors"}
+MAY_IMPORT = dict.fromkeys([*BASE, "theory", "data", "models"], BASE)
 MAY_IMPORT["_inputs"] = BASE | {"data"}
-MAY_IMPORT["models"] = BASE | {"data", "_inputs"}
-MAY_IMPORT["sampling"] = MAY_IMPORT["models"] | {"models"}
-MAY_IMPORT["training"] = MAY_IMPORT["metrics"] = MAY_IMPORT["sampling"] | {"sampling"}
-MAY_IMPORT["experiments"] = MAY_IMPORT["metrics"] | {"training", "metrics", "theory"}
+MAY_IMPORT |= dict.fromkeys(["_door", "kernels", "storage", "units"], BASE | {"models"})
+MAY_IMPORT["sampling"] = BASE | {"models", "_door", "kernels"}
+MAY_IMPORT["_training"] = MAY_IMPORT["sampling"] | {"storage"}
+MAY_IMPORT["metrics"] = MAY_IMPORT["sampling"] | {"sampling", "data", "_inputs"}
+MAY_IMPORT["training"] = MAY_IMPORT["metrics"] | {"storage", "_training"}
+MAY_IMPORT["experiments"] = MAY_IMPORT["training"] | {"training", "metrics", "theory"}
 
 
 def imported_parts(source):

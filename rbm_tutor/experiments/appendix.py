@@ -12,7 +12,7 @@ from rbm_tutor.experiments.dreaming import image_claims, pattern_claims
 from rbm_tutor.experiments.equilibrium import claims as equilibrium
 from rbm_tutor.experiments.records import Record, load_record
 from rbm_tutor.experiments.verdicts import Check, Claim, table, verdict
-from rbm_tutor.training.files import PathLike
+from rbm_tutor.storage.files import PathLike
 
 # For each paper: a heading, how we read it, and its claims.
 PAPERS = [

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rbm_tutor import _checks
-from rbm_tutor.training import files
+from rbm_tutor.storage import files
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "results"

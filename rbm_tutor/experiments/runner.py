@@ -18,7 +18,9 @@ from rbm_tutor.experiments.catalogue import EXPERIMENTS
 from rbm_tutor.experiments.experiment import SCALES, Case, Experiment, Job
 from rbm_tutor.experiments.records import FORMAT_VERSION, Record, load_record, read_json
 from rbm_tutor.models import Model
-from rbm_tutor.training import DivergenceError, files
+from rbm_tutor.storage import files
+from rbm_tutor.storage.atomic import clear_partials, write_whole
+from rbm_tutor.training import DivergenceError
 
 DIFFERENCES = {
     "tiny": "Only a check that the experiment runs. Its numbers mean nothing.",
@@ -64,7 +66,7 @@ def reproduce(
     if final.exists():
         return tidied(name, folder)
     if not (unfinished / "header.json").exists():
-        files.write_whole(unfinished / "header.json", json.dumps(header).encode())
+        write_whole(unfinished / "header.json", json.dumps(header).encode())
 
     cases = experiment.cases(settings)
     done: list[Case] = []
@@ -78,7 +80,7 @@ def reproduce(
         checkpoint, earlier = path.with_suffix(".safetensors"), [part["run"] for part in done]
         job = Job(case, settings, generator, device, checkpoint, earlier, progress, own)
         done.append(run_case(experiment, job, folder))
-        files.write_whole(path, json.dumps(done[-1]).encode())
+        write_whole(path, json.dumps(done[-1]).encode())
         checkpoint.unlink(missing_ok=True)
 
     summary = header | {
@@ -90,7 +92,7 @@ def reproduce(
     # One line a run, so that the file can be read and compared.
     lines = [f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in summary.items()]
     runs = ",\n".join(json.dumps(part["run"]) for part in done)
-    files.write_whole(final, f'{{\n{"".join(lines)}"runs": [\n{runs}\n]\n}}\n'.encode())
+    write_whole(final, f'{{\n{"".join(lines)}"runs": [\n{runs}\n]\n}}\n'.encode())
     return tidied(name, folder)
 
 
@@ -98,7 +100,7 @@ def tidied(name: str, folder: Path) -> Record:
     """The finished record, once its working files and those of any killed write are gone."""
     record = load_record(name, folder.parent)
     shutil.rmtree(folder / "unfinished", ignore_errors=True)
-    files.clear_partials(folder)
+    clear_partials(folder)
     return record
 
 
@@ -144,7 +146,7 @@ def keep(value: Any, folder: Path, stem: str, name: str) -> Any:
     if isinstance(value, np.ndarray):
         path = folder / f"{name}_{stem}.npz"
         np.savez_compressed(content := io.BytesIO(), **{name: value})  # type: ignore[arg-type]
-        files.write_whole(path, content.getvalue())
+        write_whole(path, content.getvalue())
         return path.name
     if isinstance(value, list):
         return [keep(entry, folder, stem, name) for entry in value]

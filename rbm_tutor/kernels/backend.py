@@ -9,10 +9,19 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from rbm_tutor import _checks
-from rbm_tutor.models import BernoulliRBM, ConditionalRBM, Hopfield, Ising, Model
+from rbm_tutor.models import (
+    RBM,
+    BernoulliRBM,
+    BoltzmannMachine,
+    ConditionalRBM,
+    Hopfield,
+    Ising,
+    Model,
+)
 
 BACKENDS = ("auto", "reference", "compiled")
 
@@ -27,7 +36,7 @@ ORIGINAL: dict[type, list[tuple[type, str, object]]] = {
         if inspect.isfunction(member) or isinstance(member, property)
         for owner in {kind, base}
     ]
-    for kind in (BernoulliRBM, ConditionalRBM, Hopfield, Ising)
+    for kind in (RBM, BernoulliRBM, BoltzmannMachine, ConditionalRBM, Hopfield, Ising)
 }
 
 Result = TypeVar("Result")
@@ -37,23 +46,44 @@ class CannotServe(Exception):
     """No kernel suits this call. The message says why."""
 
 
-def choose(
-    backend: str, model: Model, compiled: Callable[[], Result], reference: Callable[[], Result]
+def run(
+    backend: str, reference: Callable[..., Result], *arguments: Any, insist: bool = True
 ) -> Result:
-    """Call ``compiled`` if ``backend`` allows it and it can serve, and ``reference`` otherwise."""
+    """Call the compiled twin of ``reference`` if ``backend`` allows it and it can serve.
+
+    A twin has the same name, in the file of the same name here. The first argument is a model or
+    a path. Unless we ``insist``, ``reference`` is called even where the backend is "compiled",
+    because it runs compiled parts itself.
+    """
     _checks.one_of("backend", backend, BACKENDS)
-    if backend != "reference":
+    if backend == "compiled" or (backend == "auto" and is_worth_it(reference, *arguments)):
         try:
-            check_model(model)
+            check_model(arguments[0] if isinstance(arguments[0], Model) else arguments[0].model)
             if problem := numba_problem():
                 raise CannotServe(problem)
-            return compiled()
+            return twin_of(reference.__module__, reference.__name__)(*arguments)
         except CannotServe as reason:
-            if backend == "compiled":
+            if backend == "compiled" and insist:
                 raise ValueError(
                     f"backend='compiled' cannot serve here: {reason}. Use backend='auto'."
                 ) from None
-    return reference()
+    return reference(*arguments)
+
+
+@cache
+def twin_of(module: str, name: str) -> Callable[..., Any]:
+    """The kernel that does the work of a function."""
+    file = f"rbm_tutor.kernels.{module.rpartition('.')[2]}"
+    if not (find_spec(file) and (twin := getattr(undisturbed(import_module, file), name, None))):
+        raise CannotServe(f"there is no kernel for {name}")
+    return twin
+
+
+def is_worth_it(reference: Callable[..., Any], model: Any, v: Any, *others: Any) -> bool:
+    """Whether there is enough work to pay for a twin's preparations."""
+    if reference.__name__ == "block_gibbs":
+        return repays_setup(model.n_visible, model.n_hidden, len(v), others[0])
+    return True
 
 
 def repays_setup(n_visible: int, n_hidden: int, chains: int, steps: int) -> bool:

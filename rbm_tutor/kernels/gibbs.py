@@ -21,7 +21,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rbm_tutor.models import ConditionalRBM, TwoLayerModel
 from rbm_tutor.kernels import layout
 from rbm_tutor.kernels.lanes import (
     WIDTH,
@@ -39,6 +38,7 @@ from rbm_tutor.kernels.lanes import (
 )
 from rbm_tutor.kernels.philox import draw_key, random_lanes
 from rbm_tutor.kernels.threads import Advance, run_groups
+from rbm_tutor.models import ConditionalRBM, TwoLayerModel
 
 
 class Layer(NamedTuple):
@@ -206,3 +206,6 @@ def layer_of(
     bias, free = (x if len(x) == 1 else x[group] for x in (bias, free))
     sums = aligned((len(weights), group.stop - group.start, WIDTH), np.int32)
     return Layer(weights, bias, free, state[group], sums, np.zeros_like(other_state[group]))
+
+
+block_gibbs = compiled_gibbs

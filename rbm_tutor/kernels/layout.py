@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rbm_tutor.models import BernoulliRBM, ConditionalRBM, TwoLayerModel
 from rbm_tutor.kernels.backend import CannotServe, check_model
 from rbm_tutor.kernels.lanes import WIDTH, aligned, kernel
+from rbm_tutor.models import BernoulliRBM, ConditionalRBM, TwoLayerModel
 
 # The largest sum of |weights| into one unit. At this limit a weight is rounded by at most 2⁻²⁰,
 # which is what float32 does to a field of 16. A trained MNIST machine reaches about 200.

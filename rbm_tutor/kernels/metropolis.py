@@ -12,7 +12,6 @@ The lattice is one long row of bytes, 1 for up and 0 for down. The neighbours of
 sites are 64 consecutive bytes too, one stride away, except at an edge, where they wrap round.
 """
 
-import importlib
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,7 +19,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rbm_tutor.models import Ising
 from rbm_tutor.kernels.backend import CannotServe
 from rbm_tutor.kernels.lanes import (
     WIDTH,
@@ -36,9 +34,7 @@ from rbm_tutor.kernels.lanes import (
 )
 from rbm_tutor.kernels.philox import draw_key, random_lanes
 from rbm_tutor.kernels.threads import Advance, run_groups
-
-# The module, not its constant, so that a change to OFFERED reaches both paths.
-reference = importlib.import_module("rbm_tutor.sampling.metropolis")
+from rbm_tutor.models import Ising
 
 FIRST, LAST = 1, 2
 TIE_BREAKS = 2**27  # a block of random numbers beyond those of any lattice
@@ -69,7 +65,7 @@ def lattice_of(size: int, dim: int) -> Lattice:
     padded = n + -n % WIDTH
     colour, edge = aligned((padded,), np.int8), aligned((dim, padded), np.int8)
     colour[:], edge[:] = -1, 0
-    for number, mask in enumerate(reference.sublattices(Ising(size, dim).cpu())):
+    for number, mask in enumerate(Ising(size, dim).cpu().sublattices()):
         colour[:n][mask.flatten().numpy()] = number
     strides = tuple(size**axis for axis in range(dim))
     for axis, stride in enumerate(strides):
@@ -150,7 +146,7 @@ def measure(row: np.ndarray, now: int, lattice: Lattice) -> tuple[int, int]:
 
 
 @kernel
-def metropolis_sweeps(
+def sweep_group(
     spins: np.ndarray,
     row: np.ndarray,
     lattice: Lattice,
@@ -203,6 +199,7 @@ def compiled_metropolis(
     beta: float,
     sweeps: int,
     generator: torch.Generator,
+    offered: float,
     thin: int | None = None,
     keep_states: bool = False,
 ) -> tuple[Tensor, Tensor, Tensor]:
@@ -214,7 +211,7 @@ def compiled_metropolis(
     """
     if not all(isinstance(x, int | float) for x in (model.coupling, model.field)):
         raise CannotServe("the coupling and the field must be plain numbers")
-    rule = rule_of(model.dim, model.coupling, model.field, beta, reference.OFFERED)
+    rule = rule_of(model.dim, model.coupling, model.field, beta, offered)
     lattice = lattice_of(model.size, model.dim)
     flat = spins.float().numpy().reshape(len(spins), model.n_spins)
     samples = sweeps // thin if thin else 0
@@ -225,8 +222,13 @@ def compiled_metropolis(
     def begin(group: slice) -> Advance:
         row = aligned((4 * len(lattice.colour),), np.int8)
         fixed = flat[group], row, lattice, rule, key, group.start
-        return lambda start, stop: metropolis_sweeps(*fixed, start, stop, thin or 1, totals, states)
+        return lambda start, stop: sweep_group(*fixed, start, stop, thin or 1, totals, states)
 
     run_groups(begin, len(flat), sweeps, 5e-10 * len(lattice.colour) + 5e-8)
     last = torch.from_numpy(flat.reshape(spins.shape)).to(spins.dtype)
     return last, torch.from_numpy(totals), torch.from_numpy(states)
+
+
+def metropolis_sweeps(*arguments: Any) -> Tensor:
+    """The twin of the function of this name."""
+    return compiled_metropolis(*arguments)[0]

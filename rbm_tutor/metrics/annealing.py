@@ -1,21 +1,21 @@
-"""log Z by annealed importance sampling.
+"""log Z by annealed importance sampling (AIS), from the easy end of a path or from the data.
 
-Neal (2001), applied to RBMs by Salakhutdinov and Murray (2008). Chains start in a machine of
-independent pixels, with biases a, whose Z is known. They follow the energy βE - (1 - β) aᵀv as β
-rises from 0 to 1, and each gathers a weight whose mean is the ratio of the two partition functions.
+Neal (2001), applied to RBMs by Salakhutdinov and Murray (2008); the reverse run is that of Burda,
+Grosse and Salakhutdinov (2015). The first misses valleys and errs low. The second starts in the
+data's valleys and errs high, so where the two agree there is reason to trust them.
 """
 
 import math
-import warnings
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from rbm_tutor._random import bernoulli
+from rbm_tutor.kernels.backend import run
 from rbm_tutor.metrics.error_bars import Estimate
-from rbm_tutor.models import BernoulliRBM
-from rbm_tutor.models.bernoulli import softplus
+from rbm_tutor.models import RBM
+from rbm_tutor.sampling.gibbs import run_chains
+from rbm_tutor.sampling.paths import Path, TemperedRBM, walk
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class AnnealedEstimate(Estimate):
 
 
 def anneal(
-    model: BernoulliRBM,
+    model: RBM,
     a: Tensor,
     labels: Tensor | None,
     chains: int,
@@ -34,28 +34,39 @@ def anneal(
     generator: torch.Generator,
 ) -> Tensor:
     """Each chain's own estimate of log Z, ``(chains,)``, after equal steps in β."""
-    v = bernoulli(torch.sigmoid(a).expand(chains, -1), generator)
-    log_z = (softplus(a.double()).sum() + model.n_hidden * math.log(2)).repeat(chains)
-    for step in range(n_temperatures):
-        before, beta = step / n_temperatures, (step + 1) / n_temperatures
-        # The weight gains the change in -F(v). The long sum is kept in double precision.
-        x = model.hidden_field(v, labels)
-        log_z += (beta - before) * (v @ (model.visible_bias - a)).double()
-        log_z += (softplus(beta * x) - softplus(before * x)).sum(1).double()
-        h = bernoulli(torch.sigmoid(beta * x), generator)
-        v = bernoulli(torch.sigmoid(beta * model.visible_field(h) + (1 - beta) * a), generator)
-    return log_z
+    path = TemperedRBM(model, torch.linspace(0, 1, n_temperatures + 1).to(a), a, labels)
+    v, log_z = path.first(chains, generator)
+    return log_z + walk(path, v, range(n_temperatures + 1), generator)[1]
 
 
-def combine(log_z: Tensor) -> AnnealedEstimate:
-    """The logarithm of the mean of the chains' estimates of Z. Warns if a few of them decide it."""
-    n, shares = len(log_z), torch.softmax(log_z, 0)
-    effective = 1 / float(shares.square().sum())
-    if effective < max(10, n / 20):
-        warnings.warn(
-            f"The {n} chains of AIS are worth only {effective:.1f}, so log Z is likely too low and "
-            "its error too small. Raise n_temperatures or chains, or pass the data as base.",
-            stacklevel=4,
-        )
-    stderr = float((n * shares).std()) / math.sqrt(n)  # the relative error of the mean
-    return AnnealedEstimate(float(log_z.logsumexp(0)) - math.log(n), stderr, effective)
+def estimate(
+    path: Path,
+    rungs: int,
+    chains: int,
+    data: Tensor | None,
+    generator: torch.Generator,
+    backend: str,
+) -> AnnealedEstimate:
+    """log Z of the last rung: by AIS, or in reverse from random rows of ``data``."""
+    v, log_z = path.first(chains, generator)
+    way, sign = range(rungs), 1
+    if data is not None:  # the data are not the machine's own samples: let them settle first
+        v = data[torch.randint(len(data), (chains,), generator=generator, device=data.device)]
+        v, _ = run_chains(path.model, v, rungs // 10 + 1, generator, path.labels, backend=backend)
+        way, sign = way[::-1], -1
+    log_w = run(backend, walk, path, v, way, generator)[1].cpu().double()
+    shares = torch.softmax(log_w, 0)
+    stderr = float((chains * shares).std()) / math.sqrt(chains)  # the relative error of the mean
+    log_ratio = float(log_w.logsumexp(0)) - math.log(chains)
+    return AnnealedEstimate(log_z + sign * log_ratio, stderr, 1 / float(shares.square().sum()))
+
+
+def doubts(found: AnnealedEstimate, chains: int, second: Estimate | None, source: str) -> list[str]:
+    """Reasons not to trust ``found``, given a ``second`` value from another ``source``."""
+    reasons = []
+    if found.effective_sample_size < max(10, chains / 20):
+        reasons.append(f"its {chains} chains are worth only {found.effective_sample_size:.1f}")
+    gap = abs(found.value - second.value) if second else 0
+    if second and gap > 3 * math.hypot(found.stderr, second.stderr) + 1e-3:
+        reasons.append(f"{source} gives {second}")
+    return reasons

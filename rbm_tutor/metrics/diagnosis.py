@@ -6,10 +6,11 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _checks
+from rbm_tutor._door import as_bernoulli
 from rbm_tutor._random import Seed, as_generator
 from rbm_tutor.metrics.generation import Generation, follow_chains, shuffled
 from rbm_tutor.metrics.relaxation import Timescale, thermalization_time
-from rbm_tutor.models.bernoulli import BernoulliRBM, as_bernoulli
+from rbm_tutor.models import BernoulliRBM
 
 ADVICE = {
     "out of equilibrium": "Samples from noise are best after about {steps:,} steps, and then get "

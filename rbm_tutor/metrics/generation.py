@@ -10,10 +10,11 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _checks
+from rbm_tutor._door import as_bernoulli
 from rbm_tutor._random import Seed, as_generator
 from rbm_tutor.metrics import moments, resemblance
 from rbm_tutor.metrics.likelihood import log_partition
-from rbm_tutor.models.bernoulli import BernoulliRBM, as_bernoulli
+from rbm_tutor.models import BernoulliRBM
 from rbm_tutor.sampling import sample_at
 
 OBSERVABLES = (

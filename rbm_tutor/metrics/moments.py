@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _checks
+from rbm_tutor._door import require_machine
 from rbm_tutor.metrics.pairs import as_pair
 from rbm_tutor.models import TwoLayerModel
-from rbm_tutor.models.two_layer import require_machine
 
 
 @torch.no_grad()

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _checks
+from rbm_tutor._door import require_machine
 from rbm_tutor._random import Seed
 from rbm_tutor.models import TwoLayerModel
-from rbm_tutor.models.two_layer import require_machine
 from rbm_tutor.sampling import sample_at
 
 

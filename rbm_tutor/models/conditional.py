@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from rbm_tutor import _checks
 from rbm_tutor._random import Seed
-from rbm_tutor.models.bernoulli import BernoulliRBM
+from rbm_tutor.models.base import Gradient
+from rbm_tutor.models.rbm import BernoulliRBM, moves
 
 
 class ConditionalRBM(BernoulliRBM):
@@ -29,34 +30,22 @@ class ConditionalRBM(BernoulliRBM):
         return super().hidden_field(v) + self.one_hot(labels, v) @ self.label_weight.T
 
     @torch.no_grad()
-    def moments(self, v: Tensor, labels: Tensor | None = None) -> dict[str, Tensor]:
+    def moments(self, v: Tensor, labels: Tensor | None = None) -> Gradient:
         """As for the RBM, with the mean of h rᵀ for U, where r is the one-hot label."""
         v = self.as_visible(v)
-        h = self.hidden_mean(v, labels)
-        r = self.one_hot(labels).expand(len(v), -1)
-        return {
-            "weight": (h.T / len(v)) @ v,
-            "visible_bias": v.mean(0),
-            "hidden_bias": h.mean(0),
-            "label_weight": h.T @ r / len(v),
-        }
+        h, r = self.hidden_mean(v, labels), self.one_hot(labels).expand(len(v), -1)
+        means = {"weight": (h.T / len(v)) @ v, "visible_bias": v.mean(0), "hidden_bias": h.mean(0)}
+        return means | {"label_weight": h.T @ r / len(v)}
 
-    def center(
-        self, gradient: dict[str, Tensor], positive: dict[str, Tensor], labels: Tensor | None
-    ) -> dict[str, Tensor]:
+    def center(self, gradient: Gradient, positive: Gradient, labels: Tensor | None) -> Gradient:
         """As for the RBM, with the one-hot label as further visible units that never move."""
         r_mean = self.one_hot(labels).reshape(-1, self.n_labels).mean(0)
+        r_mean = r_mean * moves(self.label_weight, self.hidden_bias)
         du = gradient["label_weight"] - torch.outer(gradient["hidden_bias"], r_mean)
         centered = super().center(gradient, positive, labels)
         return centered | {"label_weight": du, "hidden_bias": centered["hidden_bias"] - du @ r_mean}
 
     def one_hot(self, labels: Tensor | int | None, v: Tensor | None = None) -> Tensor:
         """The rows r with a 1 at each label, ``(n, n_labels)``; one such row for one integer."""
-        if labels is None:
-            raise ValueError(f"A ConditionalRBM needs labels, from 0 to {self.n_labels - 1}.")
-        labels = _checks.tensor("labels", labels)
-        if labels.is_cpu or labels.is_floating_point() or labels.ndim > 1:
-            # Looking at values on a GPU would stall the sampler, which has checked them already.
-            rows = len(v) if isinstance(v, Tensor) and v.ndim == 2 else 1
-            self.as_labels(labels, labels.numel() if 1 in (rows, labels.numel()) else rows)
-        return nn.functional.one_hot(labels.to(self.device).long(), self.n_labels).to(self.dtype)
+        y = self._checked_labels(labels, v)
+        return nn.functional.one_hot(y, self.n_labels).to(self.dtype)

@@ -13,9 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from rbm_tutor import _checks
+from rbm_tutor._device import precise
 from rbm_tutor._random import Seed
+from rbm_tutor.models.base import Gradient
 from rbm_tutor.models.gaussian import GaussianHiddenRBM
-from rbm_tutor.models.spins import precise
 
 
 class Factors(NamedTuple):
@@ -115,7 +116,7 @@ class DreamingBM(GaussianHiddenRBM):
         a_h = (h + t * h @ self.factors().pearson) / (1 + t)
         return self.n_visible * (h * (a_h / 2 - self.overlaps(v))).sum(-1)
 
-    def learning_rule(self, hv: Tensor, hh: Tensor) -> dict[str, Tensor]:
+    def learning_rule(self, hv: Tensor, hh: Tensor) -> Gradient:
         """Equation 8: -∂E/∂θ by name, from ⟨h vᵀ⟩ and ⟨h hᵀ⟩, each clamped minus free."""
         u, inverse_lengths, pearson, _, _ = self.factors()
         n, t = self.n_visible, magnitude(self.dreaming_time)

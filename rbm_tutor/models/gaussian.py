@@ -10,9 +10,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from rbm_tutor import _checks, _inputs
-from rbm_tutor._random import Seed, uniform_like
-from rbm_tutor.models.spins import random_spins
+from rbm_tutor import _checks, _tensors
+from rbm_tutor._random import Seed, random_spins, uniform_like
+from rbm_tutor.models.base import Gradient
 from rbm_tutor.models.two_layer import TwoLayerModel
 
 
@@ -93,19 +93,19 @@ class GaussianHiddenRBM(TwoLayerModel):
         """
         return -self.beta * self.n_visible / 2 * (self.overlaps(v) * self.hidden_mean(v)).sum(-1)
 
-    def learning_rule(self, hv: Tensor, hh: Tensor) -> dict[str, Tensor]:
+    def learning_rule(self, hv: Tensor, hh: Tensor) -> Gradient:
         """Equation 4: -∂E/∂θ by name, from ⟨h vᵀ⟩ and ⟨h hᵀ⟩, each clamped minus free."""
         return {"weight": hv}
 
     @torch.no_grad()
-    def moments(self, v: Tensor, labels: Tensor | None = None) -> dict[str, Tensor]:
+    def moments(self, v: Tensor, labels: Tensor | None = None) -> Gradient:
         """-T ∂F/∂θ averaged over the rows of ``v``."""
         return self.learning_rule(*correlations(self.as_visible(v), self.hidden_mean(v)))
 
     @torch.no_grad()
     def gradient(
         self, data: Tensor, chains: Tensor, labels: Tensor | None = None, *, centered: bool = False
-    ) -> dict[str, Tensor]:
+    ) -> Gradient:
         """T times the log-likelihood's gradient, if ``chains`` are samples of the model.
 
         With ``labels``, learning is supervised: on the data, the hidden unit that the label names
@@ -129,7 +129,7 @@ class GaussianHiddenRBM(TwoLayerModel):
     def start_at_class_means(self, v: Tensor, labels: Tensor) -> None:
         """Equation 9: set row μ of W to the mean of the rows of ``v`` that have label μ."""
         v = self.as_rows(v)
-        labels = _inputs.labels(labels, len(v), self.n_hidden, self.device)
+        labels = _tensors.integers(labels, len(v), self.n_hidden, self.device)
         members = nn.functional.one_hot(labels, self.n_hidden).float()
         if absent := (members.sum(0) == 0).nonzero().flatten().tolist():
             raise ValueError(f"Each hidden unit needs a class, and labels has none of {absent}.")
@@ -137,17 +137,7 @@ class GaussianHiddenRBM(TwoLayerModel):
 
     def training_labels(self, labels: Tensor | None, n: int) -> Tensor | None:
         """For supervised learning, the checked number of a hidden unit for each of ``n`` rows."""
-        return None if labels is None else _inputs.labels(labels, n, self.n_hidden, self.device)
-
-    def check_values(self, v: Tensor, name: str) -> None:
-        """Refuse values outside -1 to 1, and data that is evidently on the scale 0 to 1."""
-        low, high = v.aminmax()
-        if (low < -1) | (high > 1) | ((low >= 0) & (low < 1)):
-            raise ValueError(
-                f"A {type(self).__name__} has units of ±1, but {name} runs from {low:g} to "
-                f"{high:g}. Convert a data set with .to_spins(), 0/1 values with 2 * x - 1, and "
-                "0–255 pixels with 2.0 * (x > 127) - 1."
-            )
+        return None if labels is None else _tensors.integers(labels, n, self.n_hidden, self.device)
 
 
 def correlations(v: Tensor, h: Tensor) -> tuple[Tensor, Tensor]:

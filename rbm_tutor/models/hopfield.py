@@ -10,12 +10,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from rbm_tutor import _checks
-from rbm_tutor.models.base import Model
-from rbm_tutor.models.spins import precise, require_spins
+from rbm_tutor import _checks, _tensors
+from rbm_tutor._device import precise
+from rbm_tutor.models.spins import Pairwise
 
 
-class Hopfield(Model):
+class Hopfield(Pairwise):
     """p(s) ∝ exp(-βE) with E(s) = -½ sᵀJs, for N spins that store P patterns ξ.
 
     J = ξᵀ (1 + t)/(1 + tC) ξ / N off the diagonal, where C = ξξᵀ / N. With t = 0 that is Hebb's
@@ -36,7 +36,7 @@ class Hopfield(Model):
                 f"patterns must have shape (P, N), not {tuple(patterns.shape)}. "
                 "For a single pattern, pass patterns[None]; for images, patterns.flatten(1)."
             )
-        require_spins("patterns", patterns)
+        _tensors.spins("patterns", patterns)
         dtype = patterns.dtype if patterns.is_floating_point() else torch.get_default_dtype()
         self.register_buffer("patterns", patterns.to(dtype, copy=True))
         self.dreaming_time = dreaming_time
@@ -48,12 +48,17 @@ class Hopfield(Model):
         super().__setattr__(name, value)
 
     @property
-    def n_spins(self) -> int:
-        """N."""
-        return self.patterns.shape[1]
+    def shape(self) -> tuple[int, ...]:  # type: ignore[override]
+        """``(N,)``."""
+        return (self.patterns.shape[1],)
 
     @property
-    def couplings(self) -> Tensor:
+    def field(self) -> Tensor:  # type: ignore[override]
+        """Zeros, ``(N,)``: a pattern and its opposite are stored alike."""
+        return self.patterns.new_zeros(self.n_spins)
+
+    @property
+    def couplings(self) -> Tensor:  # type: ignore[override]
         """J, ``(N, N)``, symmetric and with a zero diagonal. It is computed at every use."""
         _checks.fits(f"The couplings of {self.n_spins} spins", 16 * self.n_spins**2, self.device)
         xi, t = precise(self.patterns), self.dreaming_time
@@ -67,26 +72,14 @@ class Hopfield(Model):
         upper = (xi.T @ xi / self.n_spins).triu(1).to(self.dtype)
         return upper + upper.T
 
-    def energy(self, spins: Tensor) -> Tensor:
-        """E(s), ``(n,)``, from states ``(n, N)``."""
-        s = self.as_spins(spins)
-        return -(s @ self.couplings * s).sum(-1) / 2
-
     def overlaps(self, spins: Tensor) -> Tensor:
         """The Mattis overlaps m_μ = ξ_μ · s / N, ``(n, P)``."""
         return self.as_spins(spins) @ self.patterns.T / self.n_spins
 
     def as_spins(self, spins: Tensor, name: str = "spins") -> Tensor:
-        """``spins`` on the model's device and in its dtype, with the width checked."""
-        spins = _checks.tensor(name, spins)
-        if spins.shape[-1:] != (self.n_spins,):
-            raise ValueError(
-                f"{name} has shape {tuple(spins.shape)}, but the network has {self.n_spins} spins: "
-                f"it should be (n, {self.n_spins})."
-            )
-        if spins.is_cpu:  # looking at values would stall a GPU
-            require_spins(name, spins)
-        return spins.to(self.patterns)
+        """As for any model, and on the CPU, where looking costs no wait, the values too."""
+        spins = super().as_spins(spins, name)
+        return _tensors.spins(name, spins) if spins.is_cpu else spins
 
     def extra_repr(self) -> str:
         return f"{len(self.patterns)} patterns of {self.n_spins} spins, {super().extra_repr()}"

@@ -5,10 +5,10 @@ from torch import Tensor
 
 from rbm_tutor import _checks
 from rbm_tutor._random import bernoulli
-from rbm_tutor.models.base import Model
+from rbm_tutor.models.spins import SpinModel
 
 
-class Ising(Model):
+class Ising(SpinModel):
     """Spins s = ±1 with energy E(s) = -J Σ s_i s_j - B Σ s_i, each bond counted once.
 
     Configurations have the shape ``(..., size, size)`` in two dimensions, and likewise in others.
@@ -30,19 +30,9 @@ class Ising(Model):
         self.register_buffer("placement", torch.empty(0))
 
     @property
-    def shape(self) -> tuple[int, ...]:
+    def shape(self) -> tuple[int, ...]:  # type: ignore[override]
         """The shape of one configuration."""
         return (self.size,) * self.dim
-
-    @property
-    def axes(self) -> tuple[int, ...]:
-        """The lattice's axes in a tensor of configurations, counted from the end."""
-        return tuple(range(-self.dim, 0))
-
-    @property
-    def n_spins(self) -> int:
-        """N, the number of spins."""
-        return self.size**self.dim
 
     def energy(self, spins: Tensor) -> Tensor:
         """The total energy of each configuration, ``(...)``."""
@@ -50,10 +40,6 @@ class Ising(Model):
         # Looking one way along each axis meets every bond exactly once.
         ahead = sum(spins.roll(1, axis) for axis in self.axes)
         return -(spins * (self.coupling * ahead + self.field)).sum(self.axes)
-
-    def magnetization(self, spins: Tensor) -> Tensor:
-        """The mean spin of each configuration, ``(...)``."""
-        return self.as_spins(spins).mean(self.axes)
 
     def flip_cost(self, spins: Tensor) -> Tensor:
         """ΔE for flipping each spin alone, in the shape of ``spins``."""
@@ -66,11 +52,11 @@ class Ising(Model):
         half = torch.full((n, *self.shape), 0.5, device=self.device, dtype=self.dtype)
         return 2 * bernoulli(half, generator) - 1
 
-    def as_spins(self, spins: Tensor, name: str = "spins") -> Tensor:
-        """``spins`` on the model's device and in its dtype, with the shape checked."""
-        spins = _checks.tensor(name, spins)
-        if spins.shape[-self.dim :] != self.shape:
-            raise ValueError(
-                f"{name} has shape {tuple(spins.shape)}, which should end in {self.shape}."
-            )
-        return spins.to(self.device, self.dtype)
+    def sublattices(self) -> list[Tensor]:
+        """Masks ``(size, ...)`` that cover the lattice, with no two neighbours in the same one."""
+        # An odd ring cannot alternate two colours all the way round: its last site takes a third.
+        n_colours = 2 + self.size % 2
+        position = torch.arange(self.size, device=self.device)
+        ring = torch.where(position == self.size - 1, n_colours - 1, position % 2)
+        colour = torch.stack(torch.meshgrid([ring] * self.dim, indexing="ij")).sum(0) % n_colours
+        return [colour == c for c in range(n_colours)]

@@ -1,5 +1,6 @@
-"""Markov chains: Metropolis and Wolff, Glauber for memories, Gibbs and tempering for RBMs."""
+"""Markov chains: Metropolis, Wolff, Glauber, block Gibbs and tempering; and exact draws."""
 
+from rbm_tutor.sampling.exact import sample_exact
 from rbm_tutor.sampling.gibbs import sample, sample_at
 from rbm_tutor.sampling.glauber import glauber
 from rbm_tutor.sampling.metropolis import metropolis, single_site_metropolis
@@ -16,6 +17,7 @@ __all__ = [
     "record",
     "sample",
     "sample_at",
+    "sample_exact",
     "single_site_metropolis",
     "wolff",
 ]

@@ -5,15 +5,16 @@ Geman and Geman (1984), applied to a whole layer at a time.
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from rbm_tutor import _checks
+from rbm_tutor import _checks, _door
 from rbm_tutor._random import Seed
-from rbm_tutor.models import TwoLayerModel
-from rbm_tutor.kernels.backend import BACKENDS, choose, repays_setup
-from rbm_tutor.sampling.start import start_visible
+from rbm_tutor.kernels.backend import BACKENDS, run
+from rbm_tutor.models import Machine, TwoLayerModel
+from rbm_tutor.sampling.glauber import glauber_sweeps
 
 
 def block_gibbs(
@@ -33,7 +34,7 @@ def block_gibbs(
 
 
 def run_chains(
-    model: TwoLayerModel,
+    model: Any,
     v: Tensor,
     steps: int,
     generator: torch.Generator,
@@ -41,22 +42,19 @@ def run_chains(
     clamp: Tensor | None = None,
     backend: str = "auto",
 ) -> tuple[Tensor, Tensor]:
-    """:func:`block_gibbs`, by the path that ``backend`` asks for."""
-    if backend == "auto" and not repays_setup(model.n_visible, model.n_hidden, len(v), steps):
-        backend = "reference"
-    arguments = model, v, steps, generator, labels, clamp
-
-    def compiled() -> tuple[Tensor, Tensor]:
-        from rbm_tutor.kernels.gibbs import compiled_gibbs
-
-        return compiled_gibbs(*arguments)
-
-    with model.frozen():
-        return choose(backend, model, compiled, lambda: block_gibbs(*arguments))
+    """Gibbs sampling of any machine. Returns the last v, and what it was drawn from."""
+    if isinstance(model, TwoLayerModel):
+        with model.frozen():
+            return run(backend, block_gibbs, model, v, steps, generator, labels, clamp)
+    if clamp is None:  # with no hidden layer, Gibbs sampling is Glauber's dynamics at T = 1
+        v = run(backend, glauber_sweeps, model, v, 1.0, steps, generator)
+    else:
+        v = glauber_sweeps(model, v, 1.0, steps, generator, clamp)
+    return v, v
 
 
 def sample(
-    model: TwoLayerModel,
+    model: Machine,
     start: int | Tensor,
     *,
     steps: int,
@@ -66,23 +64,20 @@ def sample(
     backend: str = "auto",
     seed: Seed = None,
 ) -> Tensor:
-    """Run block Gibbs chains.
+    """Run Gibbs chains, and return their last visible states, ``(chains, n_visible)``.
 
     Args:
-        model: Any two-layer model.
-        start: A number of chains to start from noise, or their states, ``(chains, n_visible)``.
-        steps: Gibbs steps, each of which redraws both layers. With 0, the start comes back.
+        model: Any two-layer model, or a ``BoltzmannMachine``.
+        start: A number of chains to start from noise, or their states, which are left unchanged.
+        steps: Gibbs steps, each of which redraws every unit. With 0, the start comes back.
         labels: For a conditional model, ``(chains,)`` or one integer for all.
         clamp: True for the visible units that keep their starting values, ``(n_visible,)`` or
             ``(chains, n_visible)``.
-        mean: Return the visible means given the last hidden states, instead of a draw.
+        mean: Return the visible means given the other units, instead of a draw.
         backend: ``"auto"`` takes the fastest path, ``"reference"`` the plain torch code, and
             ``"compiled"`` the CPU kernel or an error. They sample the same distribution, but
             draw different numbers from a seed.
         seed: An integer or a generator.
-
-    Returns:
-        The last visible states, ``(chains, n_visible)``. ``start`` is left as it was.
     """
     times = [_checks.count("steps", steps, minimum=0)]
     [(_, v)] = sample_at(
@@ -92,7 +87,7 @@ def sample(
 
 
 def sample_at(
-    model: TwoLayerModel,
+    model: Machine,
     start: int | Tensor,
     *,
     times: Iterable[int],
@@ -102,17 +97,12 @@ def sample_at(
     backend: str = "auto",
     seed: Seed = None,
 ) -> Iterator[tuple[int, Tensor]]:
-    """Follow one set of chains, and yield ``(t, states)`` after each of the rising ``times``.
-
-    The other arguments are those of :func:`sample`.
-    """
-    _checks.instance("times", times, Iterable, "a list of step counts, such as [1, 10]")
+    """As :func:`sample`, but yield ``(t, states)`` after each of the rising ``times``."""
     _checks.one_of("backend", backend, BACKENDS)
-    stops = [_checks.count("Each of times", t, minimum=0) for t in times]
-    if any(earlier >= later for earlier, later in pairwise(stops)):
-        raise ValueError(f"times must rise, with no repeats, but they are {stops}.")
-    first, generator = start_visible(model, start, seed)
-    y, mask = model.as_labels(labels, len(first)), as_mask(clamp, first)
+    stops = _door.as_times(times)
+    first, generator = _door.start_visible(model, start, seed)
+    y, mask = model.as_labels(labels, len(first)), _door.as_mask(clamp, first, model)
+    mean_given = model.visible_mean if isinstance(model, TwoLayerModel) else model.reconstruct
 
     # An inner generator, so that bad arguments are refused at the call, not at the first `next`.
     @torch.no_grad()
@@ -120,22 +110,7 @@ def sample_at(
         for before, t in pairwise([0, *stops]):
             if t > 0:
                 v, h = run_chains(model, v, t - before, generator, y, mask, backend)
-            shown = model.visible_mean(h) if mean and t > 0 else v.clone()
+            shown = mean_given(h) if mean and t > 0 else v.clone()
             yield t, shown if mask is None else torch.where(mask, v, shown)
 
     return follow(first)
-
-
-def as_mask(clamp: Tensor | None, v: Tensor) -> Tensor | None:
-    """``clamp`` as booleans with the shape and device of ``v``."""
-    if clamp is None:
-        return None
-    clamp = _checks.tensor("clamp", clamp)
-    if clamp.shape not in (v.shape, v.shape[1:], (1, v.shape[1])):
-        raise ValueError(
-            f"clamp must be a mask of shape {tuple(v.shape[1:])} or {tuple(v.shape)}, "
-            f"not {tuple(clamp.shape)}."
-        )
-    if ((clamp != 0) & (clamp != 1)).any():
-        raise ValueError("clamp must be a mask: True where a unit stays fixed, False elsewhere.")
-    return clamp.to(v.device, torch.bool).expand_as(v)

@@ -1,30 +1,40 @@
-"""Measurements along a lattice's Markov chains, with burn-in and thinning (chapter 2)."""
+"""Measurements along the Markov chains of spins, with burn-in and thinning (chapter 2)."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
 
+import torch
 from torch import Tensor
 
-from rbm_tutor import _checks
+from rbm_tutor import _checks, _door
 from rbm_tutor._random import Seed
-from rbm_tutor.models import Ising
-from rbm_tutor.kernels.backend import choose
-from rbm_tutor.sampling.metropolis import metropolis
-from rbm_tutor.sampling.start import start_spins
+from rbm_tutor.kernels.backend import run
+from rbm_tutor.models.spins import Pairwise, SpinModel
+from rbm_tutor.sampling.glauber import glauber, glauber_sweeps
+from rbm_tutor.sampling.metropolis import (
+    OFFERED,
+    metropolis,
+    metropolis_sweeps,
+    single_site_metropolis,
+    single_site_sweeps,
+)
+from rbm_tutor.sampling.wolff import cluster_moves, wolff
 
-Measurements = tuple[Tensor, Tensor, Tensor | None]
+# The loops inside the samplers. A sampler checks its start, and that would stall a GPU each time.
+LOOPS = {single_site_metropolis: single_site_sweeps, wolff: cluster_moves, glauber: glauber_sweeps}
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """What :func:`record` measured.
+    """What :func:`record` measured, at the ``temperature`` T, on ``n_spins`` spins.
 
     Attributes:
         magnetization: m, with its sign, ``(samples, chains)``.
         energy: The energy per spin, ``(samples, chains)``.
         states: The configurations, ``(samples, chains, size, ...)``, if they were asked for.
-        temperature: T.
-        n_spins: N.
     """
 
     magnetization: Tensor
@@ -34,8 +44,9 @@ class Recording:
     n_spins: int
 
 
+@torch.no_grad()
 def record(
-    model: Ising,
+    model: SpinModel,
     start: int | Tensor,
     *,
     temperature: float,
@@ -46,50 +57,59 @@ def record(
     keep_states: bool = False,
     seed: Seed = None,
 ) -> Recording:
-    """Run ``burn_in`` sweeps unobserved, then measure after every ``thin`` sweeps.
+    """Run ``burn_in`` sweeps unobserved, then measure each chain ``samples`` times.
 
     Args:
-        model: The lattice.
-        start: A number of chains to start at random, or their states, ``(chains, size, ...)``.
-        temperature: T, above zero.
-        samples: Measurements of each chain.
-        burn_in: Sweeps to discard.
+        model: A lattice, a Hopfield network or a ``BoltzmannMachine``.
+        start, temperature, seed: As for the sampler.
         thin: Sweeps for each measurement. More weakens their correlation, but never removes it.
-        sampler: :func:`metropolis`, :func:`single_site_metropolis` or :func:`wolff`.
+        sampler: :func:`metropolis`, :func:`single_site_metropolis` or :func:`wolff`. Where there
+            is no lattice, :func:`glauber` takes the place of the first.
         keep_states: Whether to keep the configurations too.
-        seed: An integer or a generator.
     """
     samples, thin = _checks.count("samples", samples), _checks.count("thin", thin)
     burn_in = _checks.count("burn_in", burn_in, minimum=0)
+    _checks.instance("model", model, SpinModel, "an Ising lattice or another model of spins")
     _checks.instance("sampler", sampler, Callable, "a function, such as rbm_tutor.wolff")
-    spins, generator = start_spins(model, start, seed)
+    if sampler is metropolis and isinstance(model, Pairwise):
+        sampler = cast(Any, glauber)
+    spins, generator = _door.start_spins(model, start, seed)
     size = samples * len(spins) * (32 + (4 * model.n_spins if keep_states else 0))
     _checks.fits(f"samples={samples} of {len(spins)} chains", size, model.device)
     spins = sampler(model, spins, temperature=temperature, sweeps=burn_in, seed=generator)
+    beta = 1 / float(temperature) if temperature else math.inf
+    loop: Any = next((loop for known, loop in LOOPS.items() if known is sampler), None)
 
-    def reference() -> Measurements:
-        state = spins
-        magnetization, energy = spins.new_empty(2, samples, len(spins))
-        states = spins.new_empty(samples, *spins.shape) if keep_states else None
-        for t in range(samples):
-            state = sampler(model, state, temperature=temperature, sweeps=thin, seed=generator)
-            magnetization[t] = model.magnetization(state)
-            energy[t] = model.energy(state) / model.n_spins
-            if states is not None:
-                states[t] = state
-        return magnetization, energy, states
+    def advance(s: Tensor) -> Tensor:
+        if loop:
+            return run("auto", loop, model, s, beta, thin, generator)
+        return sampler(model, s, temperature=temperature, sweeps=thin, seed=generator)
 
-    def compiled() -> Measurements:
-        """The kernel measures as it goes: one call costs more than a sweep of a small lattice."""
-        from rbm_tutor.kernels.metropolis import compiled_metropolis
-
-        _, totals, states = compiled_metropolis(
-            model, spins, 1 / float(temperature), samples * thin, generator, thin, keep_states
-        )
-        magnetization, bonds = totals.div_(model.n_spins).unbind(-1)
-        energy = -model.coupling * bonds - model.field * magnetization
-        kept = states.view(samples, *spins.shape).to(spins) if keep_states else None
-        return magnetization.to(spins).contiguous(), energy.to(spins), kept
-
-    measured = choose("auto" if sampler is metropolis else "reference", model, compiled, reference)
+    if sampler is metropolis:  # its twin measures as it goes: a call costs more than a small sweep
+        arguments = model, spins, beta, samples, thin, keep_states, generator, OFFERED
+        measured = run("auto", measure_metropolis, *arguments)
+    else:
+        measured = measure(model, spins, advance, samples, keep_states)
     return Recording(*measured, float(temperature), model.n_spins)
+
+
+def measure(
+    model: SpinModel, spins: Tensor, advance: Callable[[Tensor], Tensor], samples: int, keep: bool
+) -> tuple[Tensor, Tensor, Tensor | None]:
+    """The magnetization, the energy per spin and perhaps the states, after each ``advance``."""
+    magnetization, energy = spins.new_empty(2, samples, len(spins))
+    states = spins.new_empty(samples, *spins.shape) if keep else None
+    for t in range(samples):
+        spins = advance(spins)
+        magnetization[t] = model.magnetization(spins)
+        energy[t] = model.energy(spins) / model.n_spins
+        if states is not None:
+            states[t] = spins
+    return magnetization, energy, states
+
+
+def measure_metropolis(*arguments: Any) -> tuple[Tensor, Tensor, Tensor | None]:
+    """:func:`measure`, with Metropolis sweeps."""
+    model, spins, beta, samples, thin, keep, generator, offered = arguments
+    sweeps = partial(metropolis_sweeps, model, beta=beta, sweeps=thin, generator=generator)
+    return measure(model, spins, partial(sweeps, offered=offered), samples, keep)

@@ -8,25 +8,10 @@ import math
 import torch
 from torch import Tensor
 
-from rbm_tutor import _checks
+from rbm_tutor import _door
 from rbm_tutor._random import Seed, uniform_like
+from rbm_tutor.kernels.backend import run
 from rbm_tutor.models import Ising
-from rbm_tutor.sampling.start import start_spins
-
-
-def wolff(
-    model: Ising, start: int | Tensor, *, temperature: float, sweeps: int, seed: Seed = None
-) -> Tensor:
-    """Run Wolff chains. Here a sweep is one cluster move in each chain.
-
-    The arguments and the result are those of :func:`metropolis`. A field is allowed, but it
-    refuses most flips of large clusters.
-    """
-    spins, generator = start_spins(model, start, seed)
-    beta = 1 / _checks.positive("temperature", temperature)
-    for _ in range(_checks.count("sweeps", sweeps, minimum=0)):
-        spins = cluster_move(model, spins, beta, generator)
-    return spins
 
 
 def cluster_move(model: Ising, spins: Tensor, beta: float, generator: torch.Generator) -> Tensor:
@@ -60,3 +45,26 @@ def grow_cluster(model: Ising, ties: list[Tensor], generator: torch.Generator) -
         if cluster.is_cpu and torch.equal(cluster, before):  # on a CPU, asking is free
             return cluster
     return cluster & (cluster == before).all(model.axes, keepdim=True)
+
+
+def cluster_moves(
+    model: Ising, spins: Tensor, beta: float, sweeps: int, generator: torch.Generator
+) -> Tensor:
+    """Many moves."""
+    for _ in range(sweeps):
+        spins = cluster_move(model, spins, beta, generator)
+    return spins
+
+
+def wolff(
+    model: Ising,
+    start: int | Tensor,
+    *,
+    temperature: float,
+    sweeps: int,
+    backend: str = "auto",
+    seed: Seed = None,
+) -> Tensor:
+    """As :func:`metropolis`, but a sweep is one cluster move. A field refuses most large ones."""
+    arguments = _door.lattice_run(model, start, temperature, sweeps, seed, "wolff")
+    return run(backend, cluster_moves, model, *arguments)

@@ -1,6 +1,6 @@
-"""One training loop, the schemes that say where its chains start, and files."""
+"""A state and a step, the loop over them, and the schemes that say where the chains start."""
 
-from rbm_tutor.training.files import load, save
+from rbm_tutor.storage import load, save
 from rbm_tutor.training.history import History
 from rbm_tutor.training.loop import train
 from rbm_tutor.training.optimizer import DivergenceError

@@ -5,35 +5,39 @@ from torch import Tensor
 
 
 class Batches:
-    """Draws rows of ``x`` at random, with replacement, so a batch may be larger than the data.
+    """Draws rows of ``x`` with replacement, in proportion to their ``weights`` if there are any.
 
-    ``labels`` are those of the last batch. If they are ``balanced``, every batch has the same list
-    of them, going round the labels that occur. Chain i therefore always carries ``labels[i]``, and
-    so does the example that it is compared with. If the two phases held a label in different
-    shares, a conditional model's label weights would drift without end.
+    With a ``period``, every batch has the same labels, which go round those that occur and begin
+    again after so many rows. Chain i therefore always carries one label, and so does the example
+    that it is compared with. If the two phases held a label in different shares, a conditional
+    model's label weights would drift without end.
     """
 
-    def __init__(self, x: Tensor, y: Tensor | None, size: int, balanced: bool = True) -> None:
-        self.x, self.y, self.size = x, y, size
-        self.balanced = balanced and y is not None
-        self.labels: Tensor | None = None
-        if balanced and y is not None:
-            present, counts = y.cpu().unique(return_counts=True)
-            if size < len(present):
-                raise ValueError(
-                    f"batch_size must be at least the number of labels, {len(present)}, not {size}."
-                )
-            turn = torch.arange(size) % len(present)
-            self.labels = present[turn].to(x.device)
-            self.by_label = y.argsort(stable=True)
-            self.first = (counts.cumsum(0) - counts)[turn].to(x.device)
-            self.count = counts[turn].to(x.device)
+    def __init__(
+        self, x: Tensor, y: Tensor | None, weights: Tensor | None, size: int, period: int | None
+    ) -> None:
+        groups = y.cpu() if y is not None and period else torch.zeros(len(x))
+        # In whole numbers, a row is a stretch of tickets, and a group is a stretch of rows.
+        tickets = torch.ones(len(x)) if weights is None else weights / weights.sum() * 2**50
+        order, (present, counts) = groups.argsort(stable=True), groups.unique(return_counts=True)
+        ends = tickets.long()[order].cumsum(0)
+        edges = torch.cat([ends.new_zeros(1), ends[counts.cumsum(0) - 1]])
+        if period and period < len(present):
+            raise ValueError(
+                f"batch_size and chains must be at least the number of labels, {len(present)}, "
+                f"not {period}."
+            )
+        if not edges.diff().all():
+            raise ValueError("weights must not be 0 for all the examples of a label.")
+        turn = torch.arange(size) % (period or 1) % len(present)
+        parts = order, ends, edges[turn], edges.diff()[turn]
+        self.order, self.ends, self.first, self.count = (part.to(x.device) for part in parts)
+        self.x, self.y, self.labels = x, y, present[turn].to(x.device) if period else None
 
-    def draw(self, generator: torch.Generator) -> Tensor:
-        """One batch, ``(size, n_visible)``."""
-        draws = torch.randint(2**62, (self.size,), generator=generator, device=self.x.device)
-        if self.balanced:
-            return self.x[self.by_label[self.first + draws % self.count]]
-        rows = draws % len(self.x)
-        self.labels = None if self.y is None else self.y[rows]
-        return self.x[rows]
+    def draw(self, generator: torch.Generator) -> tuple[Tensor, Tensor | None]:
+        """One batch, ``(size, n_visible)``, and its labels."""
+        draws = torch.randint(2**62, self.first.shape, generator=generator, device=self.x.device)
+        tickets = self.first + draws % self.count
+        rows = self.order[torch.searchsorted(self.ends, tickets, right=True)]
+        varies = self.labels is None
+        return self.x[rows], self.y[rows] if varies and self.y is not None else self.labels

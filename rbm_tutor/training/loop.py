@@ -1,154 +1,120 @@
-"""The training loop: stochastic gradient ascent on the log-likelihood (chapter 4)."""
+"""The training loop: draw a batch, take a step, and now and then take notes (chapter 4)."""
 
 import copy
-import os
 from collections.abc import Callable, Iterable, Mapping
-from numbers import Integral
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from rbm_tutor import _checks
+from rbm_tutor import _checks, _door, _training
 from rbm_tutor._inputs import Data
 from rbm_tutor._random import Seed, as_generator
-from rbm_tutor.models import TwoLayerModel
-from rbm_tutor.models.two_layer import require_machine
-from rbm_tutor.kernels.backend import BACKENDS
-from rbm_tutor.sampling.gibbs import run_chains
-from rbm_tutor.sampling.start import n_chains
+from rbm_tutor.models import Machine
+from rbm_tutor.storage.checkpoint import Checkpoint
+from rbm_tutor.storage.files import PathLike
 from rbm_tutor.training.batches import Batches
-from rbm_tutor.training.checkpoint import Run, fingerprint, resume_run, save_run
-from rbm_tutor.training.files import PathLike, clear_partials
-from rbm_tutor.training.history import History, Monitor, measure, snapshot_ages
-from rbm_tutor.training.optimizer import GradientAscent
+from rbm_tutor.training.history import History, measure
+from rbm_tutor.training.optimizer import GradientAscent, Rate
 from rbm_tutor.training.schemes import Scheme
-
-
-def update(
-    run: Run, batch: Tensor, labels: Tensor | None, scheme: Scheme, centered: bool, backend: str
-) -> Tensor:
-    """One update: run the chains, compare them with the data, and step. Returns the chains."""
-    model = run.model
-    with model.frozen():  # no parameter changes in here
-        start = scheme.start(model, batch, run.chains, run.generator)
-        run.chains, _ = run_chains(model, start, scheme.k, run.generator, labels, backend=backend)
-        gradient = model.gradient(batch, run.chains, labels, centered=centered)
-    run.optimizer.step(gradient, run.age + 1)
-    run.age += 1
-    return run.chains
+from rbm_tutor.training.step import State, step
 
 
 @torch.no_grad()
 def train(
-    model: TwoLayerModel,
+    model: Machine,
     data: Data,
     scheme: Scheme,
     *,
     updates: int,
     batch_size: int,
-    lr: float,
+    lr: Rate,
     labels: Tensor | None = None,
+    weights: Tensor | None = None,
+    chains: int | None = None,
     seed: Seed = None,
-    checkpoint: PathLike | None = None,
     centered: bool = True,
     match_biases: bool = True,
     momentum: float = 0.0,
     weight_decay: float = 0.0,
-    rates: Mapping[str, float] | None = None,
+    adam: bool = False,
+    rates: Mapping[str, Rate] | None = None,
     max_steps: Mapping[str, float] | None = None,
-    monitor: Monitor | None = None,
+    monitor: Callable[[Any], Mapping[str, float]] | None = None,
+    stop: Callable[[History], bool] | None = None,
     measure_every: int = 50,
     snapshots: bool | Iterable[int] = False,
+    resume: History | None = None,
+    checkpoint: PathLike | None = None,
     checkpoint_every: int = 500,
     progress: bool = True,
     backend: str = "auto",
 ) -> History:
-    """Train ``model`` in place.
+    """Train ``model`` in place. Raises ``DivergenceError`` if the parameters run away.
 
     Args:
-        model: Any two-layer model. Parameters with ``requires_grad=False`` stay as they are.
-        data: Rows ``(n, n_visible)`` or a batch of images, as a tensor, an array, a data frame, or
-            a data set of ours or of torch's.
+        model: Any machine. Parameters with ``requires_grad=False`` stay as they are.
+        data: Rows ``(n, n_visible)`` or images: a tensor, an array, a data frame or a data set.
         scheme: ``CD(k)``, ``PCD(k)`` or ``Rdm(k)``.
-        updates: Steps of the parameters, including those that a checkpoint has had.
-        batch_size: Examples in each update, drawn at random, and also the number of chains. For a
-            conditional model, the labels take turns, so that each has an equal share.
-        lr: The learning rate, which multiplies the batch mean of the gradient. For a model with a
-            temperature, that is the energy's gradient, without β.
-        labels: For a conditional model, ``(n,)``. By default, the data set's own. Given to a
+        updates: Steps of the parameters, including those of a run that is resumed.
+        batch_size: Examples in each update, drawn at random. Each label has an equal share.
+        lr: The rate that multiplies the batch mean of the gradient, or a function that gives it
+            for update 1, 2, ... For a model with a temperature the gradient is without β.
+        labels: For a conditional model, ``(n,)``; by default, the data set's own. Given to a
             ``GaussianHiddenRBM`` or ``DreamingBM``, they name hidden units and supervise it.
-        seed: An integer or a generator.
-        checkpoint: A file to save to along the way, and to resume from if it exists. With the same
-            machine and threads, a resumed run equals an uninterrupted one bit for bit.
+        weights: How often to draw each example, ``(n,)``, in any unit.
+        chains: The number of negative chains. By default, ``batch_size``.
         centered: Use the centred gradient instead of the plain one.
-        match_biases: Begin by setting the visible biases from the data's frequencies, if they are
-            still all zero.
+        match_biases: If the visible biases are all zero, begin by fitting them to the data's means.
         momentum: The share of the last step that is added to the next, from 0 to below 1.
         weight_decay: The pull of weights, but not biases, towards zero.
+        adam: Step by Adam, with ``momentum`` or else 0.9 as its β₁. Try ``lr=0.003``.
         rates: Learning rates that replace ``lr``, such as ``{"label_weight": 0.3}``.
-        max_steps: The most that an entry may change in one update, by parameter name. A
-            ``DreamingBM`` has ``{"dreaming_time": 1}`` unless you set another.
+        max_steps: The most that an entry may change in one update, by parameter name.
         monitor: A function of the model that returns further measurements by name.
-        measure_every: Updates between the history's measurements. The first and last are measured.
+        stop: A function of the history, asked after each measurement. True ends the run.
+        measure_every: Updates between measurements. The first and last are measured too.
         snapshots: Ages at which to copy the model. True means 1, 2, 5, 10, 20, ..., and the last.
+        resume: The history of this model's run so far, to go on with its chains and random numbers.
+        checkpoint: A file to save to along the way, and to resume from if it exists. On the same
+            machine, a run that is resumed in either way equals an unbroken one bit for bit.
         checkpoint_every: Updates between saves. The last is saved too.
         progress: Show a progress bar.
-        backend: How the chains run, as for :func:`rbm_tutor.sample`.
-
-    Raises:
-        DivergenceError: If the parameters run away.
+        seed, backend: As for :func:`rbm_tutor.sample`.
     """
-    from tqdm.auto import tqdm  # here, because in a notebook it loads the widget libraries
-
-    require_machine(model)
     _checks.instance("scheme", scheme, Scheme, "CD(k), PCD(k) or Rdm(k)")
-    _checks.instance("monitor", monitor, Callable | None, "a function of the model")
-    _checks.one_of("backend", backend, BACKENDS)
-    x, labels = model.as_examples(data, labels, "data")
-    y = model.training_labels(labels, len(x))
-    batch_size = n_chains("batch_size", batch_size, model, model.n_visible + model.n_hidden)
-    updates = _checks.count("updates", updates)
-    measure_every = _checks.count("measure_every", measure_every)
-    checkpoint_every = _checks.count("checkpoint_every", checkpoint_every)
-    kept_ages = snapshot_ages(snapshots, updates)
-    batches = Batches(x, y, batch_size, balanced=model.n_labels > 0)
-    optimizer = GradientAscent(model, lr, rates, max_steps, momentum, weight_decay)
-    run = Run(model, optimizer, as_generator(seed, model.device))
-
+    _checks.instance("resume", resume, History | None, "the history that train returned")
+    x, y, w = _training.examples(model, data, labels, weights)
+    batch_size = _door.n_chains("batch_size", batch_size, model)
+    chains = batch_size if chains is None else _door.n_chains("chains", chains, model)
+    batches = Batches(x, y, w, batch_size, min(batch_size, chains) if model.n_labels else None)
+    optimizer = GradientAscent(
+        *_training.ascent(model, lr, rates, max_steps, momentum, weight_decay, adam)
+    )
+    when = _training.Timetable(updates, measure_every, snapshots, checkpoint_every)
+    watch = _training.watcher(model, monitor, stop, backend)
+    history = History(state=State(as_generator(seed, model.device), optimizer.first_memory()))
+    if resume is not None:
+        history = _training.continued(resume, history.state, model, chains, when.updates)
     if checkpoint is not None:
-        checkpoint = _checks.path("checkpoint", checkpoint)
-        recipe = {
-            "model": f"{model!r} in {model.dtype}",
-            "data": fingerprint(x),
-            "labels": None if y is None else fingerprint(y),
-            "scheme": repr(scheme),
-            "batch_size": batches.size,
-            "lr": optimizer.rates,
-            "max_steps": optimizer.max_steps,
-            "momentum": optimizer.momentum,
-            "weight_decay": optimizer.weight_decay,
-            "centered": bool(centered),
-            "seed": int(seed) if isinstance(seed, Integral) else None,
-        }
-        if checkpoint.exists():
-            resume_run(run, checkpoint, recipe, updates)
-        else:  # find out now, not after an hour, whether the path can be written
-            save_run(run, checkpoint, recipe)
-        clear_partials(checkpoint)
-    if match_biases and run.age == 0:
-        model.match_biases(x)
+        recipe = _training.recipe(x, y, w, scheme, batch_size, chains, optimizer, centered, seed)
+        file = Checkpoint(_checks.path("checkpoint", checkpoint), model, recipe)
+        file.begin(history, when.updates)
+    state = history.state
+    if match_biases and state.age == 0:
+        model.match_biases(_training.typical(x, w))
+    history.stopped = history.stopped and stop is not None and bool(stop(history))
 
-    ages: Iterable[int] = range(run.age + 1, updates + 1)
-    if progress and not os.environ.get("TQDM_DISABLE"):  # tqdm's notebook bar overlooks it
-        ages = tqdm(ages, repr(scheme), total=updates, initial=run.age, unit="update", leave=False)
-    for age in ages:
-        batch = batches.draw(run.generator)
-        chains = update(run, batch, batches.labels, scheme, centered, backend)
-        model.after_update()
-        if age % measure_every == 0 or age in (1, updates):
-            run.history.add(age, measure(model, batch, chains, batches.labels, monitor))
-        if age in kept_ages:
-            run.history.snapshots[age] = copy.deepcopy(model).cpu()
-        if checkpoint is not None and (age % checkpoint_every == 0 or age == updates):
-            save_run(run, checkpoint, recipe)
-    return run.history
+    for age in when.ages(state.age, repr(scheme) if progress else None):
+        if history.stopped:
+            break
+        batch, y = batches.draw(state.generator)
+        step(model, state, batch, y, scheme, optimizer, chains, centered, backend)
+        if when.measures(age):
+            history.add(age, measure(model, batch, state.chains, y) | watch())
+            history.stopped = stop is not None and bool(stop(history))
+        if when.copies(age, history.stopped):
+            history.snapshots[age] = copy.deepcopy(model).cpu()
+        if checkpoint is not None and when.saves(age, history.stopped):
+            file.save(history)
+    return history

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _checks
-from rbm_tutor.models import TwoLayerModel
+from rbm_tutor.models import Machine
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Scheme(ABC):
 
     @abstractmethod
     def start(
-        self, model: TwoLayerModel, batch: Tensor, chains: Tensor | None, generator: torch.Generator
+        self, model: Machine, batch: Tensor, chains: Tensor | None, generator: torch.Generator
     ) -> Tensor:
         """The first states, shaped like ``batch``. ``chains`` are the last update's states."""
 
@@ -30,7 +30,7 @@ class CD(Scheme):
     """Contrastive divergence (Hinton 2002): start at the data."""
 
     def start(
-        self, model: TwoLayerModel, batch: Tensor, chains: Tensor | None, generator: torch.Generator
+        self, model: Machine, batch: Tensor, chains: Tensor | None, generator: torch.Generator
     ) -> Tensor:
         return batch
 
@@ -39,7 +39,7 @@ class PCD(Scheme):
     """Persistent contrastive divergence (Tieleman 2008): go on from the last update's chains."""
 
     def start(
-        self, model: TwoLayerModel, batch: Tensor, chains: Tensor | None, generator: torch.Generator
+        self, model: Machine, batch: Tensor, chains: Tensor | None, generator: torch.Generator
     ) -> Tensor:
         return batch if chains is None else chains
 
@@ -48,6 +48,6 @@ class Rdm(Scheme):
     """Random starts (Decelle, Furtlehner and Seoane 2021): start from fresh noise."""
 
     def start(
-        self, model: TwoLayerModel, batch: Tensor, chains: Tensor | None, generator: torch.Generator
+        self, model: Machine, batch: Tensor, chains: Tensor | None, generator: torch.Generator
     ) -> Tensor:
         return model.random_visible(len(batch), generator)

@@ -10,11 +10,11 @@ def test_the_cold_replicas_and_the_swap_rates_match_enumeration(backend):
     model, betas = random_rbm(5, 3, scale=1.5), [0.0, 0.3, 0.6, 1.0]
     run = rt.parallel_tempering(model, 4000, steps=120, betas=betas, backend=backend, seed=0)
     assert_follows(run.v, exact_p(model))
-    energy = -log_weights(model).detach().flatten()
+    log_w = log_weights(model).detach()
     for i, rate in enumerate(run.swap_rates):
-        hot, cold = (torch.softmax(-beta * energy, 0) for beta in betas[i : i + 2])
-        accepted = ((betas[i + 1] - betas[i]) * (energy - energy[:, None])).exp().clamp(max=1)
-        assert rate == pytest.approx(float(hot @ accepted @ cold), abs=0.015)
+        hot, cold = ((beta * log_w).logsumexp(1).softmax(0) for beta in betas[i : i + 2])
+        before = torch.outer(hot, cold)  # the pair's weight, which a swap transposes
+        assert rate == pytest.approx(float(torch.minimum(before, before.T).sum()), abs=0.015)
 
 
 def test_tempering_crosses_a_barrier_that_stops_gibbs(device):
@@ -25,7 +25,8 @@ def test_tempering_crosses_a_barrier_that_stops_gibbs(device):
     run = rt.parallel_tempering(model, start, steps=300, betas=torch.linspace(0, 1, 10), seed=0)
     assert (run.v.mean(1) > 0.5).float().mean().item() == pytest.approx(0.731, abs=0.06)
     assert run.renewed > 0.97 and not start.any()
-    assert rt.parallel_tempering(model, start, steps=4, betas=[0, 1], seed=0).renewed < 0.05
+    with pytest.warns(UserWarning, match="not forgotten"):
+        assert rt.parallel_tempering(model, start, steps=4, betas=[0, 1], seed=0).renewed < 0.05
 
 
 @pytest.mark.parametrize("betas", [[1], [1, 0.5], [0, 0.5], [-1, 1], [0.5, 0.5, 1], 3, [[0, 1]]])

@@ -12,7 +12,10 @@ import torch
 import rbm_tutor as rt
 from helpers import assert_same_model, bits, random_rbm
 from rbm_tutor.experiments import load_record
-from rbm_tutor.training import files
+from rbm_tutor.storage import files
+
+# Most tests here resume into a model from another seed, to see that the file replaces all of it.
+pytestmark = pytest.mark.filterwarnings("ignore:.*began from other parameters")
 
 OLD_FILES = Path(__file__).parent / "formats"
 OPTIONS = {"batch_size": 9, "lr": 0.1, "momentum": 0.5, "snapshots": True, "progress": False}
@@ -164,7 +167,9 @@ def rewrite(path, change):
     tensors, metadata = files.read(path)
     training = json.loads(metadata.pop("training"))
     change(tensors, metadata, training)
-    safetensors.torch.save_file(tensors, path, {"training": json.dumps(training)} | metadata)
+    metadata = {"training": json.dumps(training)} | metadata
+    metadata["checksum"] = files.checksum(tensors, metadata)
+    safetensors.torch.save_file(tensors, path, metadata)
 
 
 def test_a_checkpoint_from_a_gpu_opens_and_goes_on_with_a_stream_of_its_own(tmp_path):
@@ -219,7 +224,7 @@ def test_a_damaged_checkpoint_is_named_and_changes_nothing(damage, tmp_path):
             {"settings": '{"n_visible": 5, "n_hidden": 1000000000000, "n_labels": 3}'},
             "GB of memory",
         ),
-        ({"format_version": "2", "settings": "anything"}, "Install a newer one"),
+        ({"format_version": "3", "settings": "anything"}, "Install a newer one"),
     ],
 )
 def test_text_in_a_file_is_only_ever_looked_up(change, message, tmp_path):

@@ -10,10 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from rbm_tutor._device import precise
 from rbm_tutor.experiments.dreaming import images, machines
 from rbm_tutor.experiments.experiment import SEEDS, Case, Experiment, Job, Settings, grid
 from rbm_tutor.models import DreamingBM, GaussianHiddenRBM
-from rbm_tutor.models.spins import precise
 
 DIGITS = 10
 

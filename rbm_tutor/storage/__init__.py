@@ -1,0 +1,5 @@
+"""Saved models, checkpoints, and the one atomic write. See docs/file-formats.md."""
+
+from rbm_tutor.storage.files import load, save
+
+__all__ = ["load", "save"]
