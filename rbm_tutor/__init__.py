@@ -3,7 +3,7 @@
 ``rbm_tutor.figures`` and ``rbm_tutor.classroom`` serve the notebooks and are imported separately.
 """
 
-from rbm_tutor import data, metrics, theory, units
+from rbm_tutor import _cores, data, metrics, theory, units
 from rbm_tutor._device import default_device
 from rbm_tutor.models import (
     RBM,
@@ -28,6 +28,8 @@ from rbm_tutor.sampling import (
     wolff,
 )
 from rbm_tutor.training import CD, PCD, DivergenceError, History, Rdm, Scheme, load, save, train
+
+_cores.share()
 
 __version__ = "0.1.0"
 

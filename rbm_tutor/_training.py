@@ -89,7 +89,7 @@ def watcher(
     def watch() -> dict[str, float]:
         measured = monitor(model) if monitor else {}
         _checks.instance("What monitor returns", measured, Mapping, "a dictionary of numbers")
-        seen[1:] = [sorted(measured)]
+        seen[1:] = [sorted(measured)]  # the first names, and the latest
         if seen[0] != seen[-1]:
             raise ValueError(
                 f"monitor must return the same names every time, but it gave {seen[0]} and now "

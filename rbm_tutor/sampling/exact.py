@@ -32,10 +32,9 @@ def every_state(model: Any, label: int | None) -> Iterator[tuple[Tensor, Tensor]
     model = copy.deepcopy(model).to("cpu" if model.device.type == "mps" else model.device).double()
     layer, labels = smaller_layer(model), model.as_labels(label, 1)
     if bits(layer) > MOST_BITS:
-        raise ValueError(
-            f"This needs a sum over 2^{bits(layer):.0f} states, and the limit is 2^{MOST_BITS}. "
-            "For an RBM or a BoltzmannMachine, use method='ais' for log Z, and sample for samples."
-        )
+        size = f"This needs a sum over 2^{bits(layer):.0f} states, and the limit is 2^{MOST_BITS}"
+        cause = size if layer.values else "Neither layer is discrete"
+        raise ValueError(f"{cause}. Use method='ais' for log Z, and sample for samples.")
     is_visible = bits(layer) == bits(model._visible_layer())
     free_energy = model.free_energy if is_visible else model.hidden_free_energy
     letters = layer.letters().to(model.device, torch.float64)

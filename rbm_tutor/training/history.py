@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
 from torch import Tensor
 
+from rbm_tutor import _checks
 from rbm_tutor.models import Machine
 from rbm_tutor.training.step import cycle
 
@@ -58,3 +60,17 @@ def measure(model: Machine, batch: Tensor, chains: Tensor, labels: Any) -> dict[
     gap = model.free_energy(batch, labels).mean() - model.free_energy(chains, carried).mean()
     error = (model.reconstruct(batch, labels) - batch).square().mean()
     return {"reconstruction_error": float(error), "free_energy_gap": float(gap)}
+
+
+def warn_if_frozen(earlier: Tensor, now: Tensor, updates: int) -> None:
+    """Persistent chains should have forgotten where they were so many ``updates`` earlier."""
+    a, b = (x - x.mean(0) for x in (earlier[:500].cpu().double(), now[:500].cpu().double()))
+    axis = torch.linalg.svd(a, full_matrices=False).Vh[0]  # valleys lie farthest apart along it
+    memory = float(torch.cosine_similarity(a @ axis, b @ axis, dim=0))
+    if updates >= 100 and memory > max(0.5, 4 / len(a) ** 0.5):
+        _checks.warn(
+            f"The persistent chains have not left their valleys in {updates} updates (correlation "
+            f"{memory:.2f}), so the gradient cannot see how much weight each valley has, and the "
+            "likelihood may be far worse than the samples. Check it. On clustered data, "
+            "centered=False with a high lr often keeps the chains moving."
+        )

@@ -14,9 +14,9 @@ from rbm_tutor.models import Machine
 from rbm_tutor.storage.checkpoint import Checkpoint
 from rbm_tutor.storage.files import PathLike
 from rbm_tutor.training.batches import Batches
-from rbm_tutor.training.history import History, measure
+from rbm_tutor.training.history import History, measure, warn_if_frozen
 from rbm_tutor.training.optimizer import GradientAscent, Rate
-from rbm_tutor.training.schemes import Scheme
+from rbm_tutor.training.schemes import PCD, Scheme
 from rbm_tutor.training.step import State, step
 
 
@@ -105,11 +105,13 @@ def train(
         model.match_biases(_training.typical(x, w))
     history.stopped = history.stopped and stop is not None and bool(stop(history))
 
+    middle, earlier = (state.age + when.updates) // 2, None
     for age in when.ages(state.age, repr(scheme) if progress else None):
         if history.stopped:
             break
         batch, y = batches.draw(state.generator)
         step(model, state, batch, y, scheme, optimizer, chains, centered, backend)
+        earlier = state.chains if age == middle else earlier
         if when.measures(age):
             history.add(age, measure(model, batch, state.chains, y) | watch())
             history.stopped = stop is not None and bool(stop(history))
@@ -117,4 +119,6 @@ def train(
             history.snapshots[age] = copy.deepcopy(model).cpu()
         if checkpoint is not None and when.saves(age, history.stopped):
             file.save(history)
+    if isinstance(scheme, PCD) and earlier is not None and not model.n_labels:
+        warn_if_frozen(earlier, state.chains, state.age - middle)
     return history
