@@ -21,7 +21,7 @@ KINDS = {
     "categorical": lambda: units.Categorical(2, 3),
 }
 CONTINUOUS = {"gaussian", "relu"}
-every_pair = pytest.mark.parametrize("pair", itertools.product(KINDS, KINDS), ids="-".join)
+every_pair = pytest.mark.parametrize("pair", [*itertools.product(KINDS, KINDS)], ids="-".join)
 
 
 def machine(pair):
