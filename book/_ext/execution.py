@@ -18,14 +18,10 @@ def fingerprint(package: Path) -> str:
     """A short name for the package's files and the versions of the libraries that compute."""
     digest = hashlib.sha256()
     for library in ("torch", "numpy", "scipy", "numba", "matplotlib"):
-        digest.update(
-            str([d.version for d in metadata.distributions(name=library)]).encode()
-        )
+        digest.update(str([d.version for d in metadata.distributions(name=library)]).encode())
     for path in sorted(package.rglob("*")):
         if path.is_file() and "__pycache__" not in path.parts:
-            digest.update(
-                path.relative_to(package).as_posix().encode() + path.read_bytes()
-            )
+            digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
     return digest.hexdigest()[:16]
 
 

@@ -15,9 +15,7 @@ def title_and_question(chapter: Path) -> tuple[str, str]:
     opening = "".join(json.loads(chapter.read_text("utf-8"))["cells"][0]["source"])
     found = re.match(r"# (.+)\n+\*\*(.+)\*\*", opening)
     if not found:
-        raise ValueError(
-            f"{chapter.name} must open with its title and a question in bold."
-        )
+        raise ValueError(f"{chapter.name} must open with its title and a question in bold.")
     return found[1], found[2]
 
 

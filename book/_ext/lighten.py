@@ -6,9 +6,7 @@ from typing import Any
 from sphinx.application import Sphinx
 
 
-def drop_thebe(
-    app: Sphinx, page: str, _: str, context: dict[str, Any], tree: Any
-) -> None:
+def drop_thebe(app: Sphinx, page: str, _: str, context: dict[str, Any], tree: Any) -> None:
     """Thebe is switched off, but its set-up is on every page, twice, and raises an error."""
     context["script_files"][:] = [
         script
@@ -17,9 +15,7 @@ def drop_thebe(
     ]
 
 
-def list_references(
-    app: Sphinx, page: str, _: str, context: dict[str, Any], tree: Any
-) -> None:
+def list_references(app: Sphinx, page: str, _: str, context: dict[str, Any], tree: Any) -> None:
     """Screen readers need a list's entries to be list items, which docutils' role is not."""
     if tree is not None:
         body = context["body"]

@@ -23,9 +23,7 @@ def arrange(app: Sphinx, front: nodes.section) -> None:
     front.insert(1, tex(r"\chapter*{Preface}\markboth{Preface}{}"))
     for part, chapters in zip(parts, lists, strict=True):
         appendix = "" if part.get("numbered") else r"\appendix"
-        front.insert(
-            front.index(chapters), tex(rf"{appendix}\part{{{part['caption']}}}")
-        )
+        front.insert(front.index(chapters), tex(rf"{appendix}\part{{{part['caption']}}}"))
 
 
 def containers(parent: nodes.Element, kind: str) -> list[nodes.container]:

@@ -17,7 +17,7 @@ from sphinx.config import Config
 from rbm_tutor.classroom.book import chapters
 from rbm_tutor.classroom.notebooks import write_notebooks
 from rbm_tutor.classroom.plain import address
-from rbm_tutor.classroom.slides import write_slides
+from slides import write_slides
 
 # Colab and Binder fetch from GitHub, not from a site. The workflow pushes the notebooks here.
 BRANCH = "published-notebooks"
@@ -53,9 +53,7 @@ def buttons(name: str, repository: str) -> str:
     return f'<nav class="take-away" aria-label="This page in other forms">{"".join(anchors)}</nav>'
 
 
-def add_buttons(
-    app: Sphinx, page: str, _: str, context: dict[str, Any], tree: Any
-) -> None:
+def add_buttons(app: Sphinx, page: str, _: str, context: dict[str, Any], tree: Any) -> None:
     if context.get("page_source_suffix") == ".ipynb":
         row = buttons(Path(page).name, app.config.repository_address)
         context["body"] = context["body"].replace("</h1>", f"</h1>{row}", 1)
@@ -65,9 +63,7 @@ def configure(app: Sphinx, config: Config) -> None:
     # Jupyter Book's default is its own repository.
     on_github = launchers(config.repository_address, "")
     config.html_theme_options |= {
-        "repository_url": config.repository_address.removesuffix(".git")
-        if on_github
-        else "",
+        "repository_url": config.repository_address.removesuffix(".git") if on_github else "",
         "use_repository_button": bool(on_github),
         "use_issues_button": bool(on_github),
     }
@@ -87,18 +83,14 @@ def write_files(app: Sphinx, error: Exception | None) -> None:
     for chapter in chapters():
         # MyST-NB leaves the outputs out of its own copy whenever they came from the cache.
         executed = Path(app.env.mystnb_config.output_folder, "book", chapter.name)
-        _, notebook = cache.merge_match_into_file(
-            Path(app.srcdir, "book", chapter.name)
-        )
+        _, notebook = cache.merge_match_into_file(Path(app.srcdir, "book", chapter.name))
         nbformat.write(notebook, executed)
         write_slides(executed, slides / f"{executed.stem}.html")
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     # As settings, so that the pages are built again when they change.
-    app.add_config_value(
-        "repository_address", address("RBM_TUTOR_REPOSITORY") or "", "env"
-    )
+    app.add_config_value("repository_address", address("RBM_TUTOR_REPOSITORY") or "", "env")
     app.add_config_value("site_address", address("RBM_TUTOR_SITE") or "", "env")
     app.connect("config-inited", configure)
     app.connect("html-page-context", add_buttons)

@@ -7,12 +7,13 @@ import torch
 from PIL import Image
 
 import rbm_tutor as rt
+from appendix import appendix
+from ledger import equilibrium_claims as claims
+from ledger.verdicts import verdict
 from rbm_tutor.cli import main
 from rbm_tutor.experiments import load_record, reproduce
-from rbm_tutor.experiments.appendix import appendix
 from rbm_tutor.experiments.catalogue import EXPERIMENTS
-from rbm_tutor.experiments.equilibrium import ageing, claims
-from rbm_tutor.experiments.verdicts import verdict
+from rbm_tutor.experiments.equilibrium import ageing
 
 TINY = {"scale": "tiny", "progress": False}
 

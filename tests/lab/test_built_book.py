@@ -6,7 +6,7 @@ import pytest
 
 from helpers import ROOT
 from rbm_tutor.classroom.book import chapters, numbers
-from rbm_tutor.classroom.slides import write_slides
+from slides import write_slides
 
 pytestmark = pytest.mark.site
 BUILD = ROOT / "_build"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from rbm_tutor.experiments.equilibrium.criteria import (
+from ledger.criteria import (
     WORDS,
     NotMeasured,
     Run,
@@ -19,8 +19,8 @@ from rbm_tutor.experiments.equilibrium.criteria import (
     of,
     share,
 )
+from ledger.verdicts import Check, Claim
 from rbm_tutor.experiments.records import Record
-from rbm_tutor.experiments.verdicts import Check, Claim
 
 Checks = Iterator[Check]
 

@@ -6,8 +6,8 @@ import pytest
 
 from helpers import ROOT
 from rbm_tutor.classroom.book import Chapter, chapters, setting, source, tags
-from rbm_tutor.classroom.outline import outline, sentences
-from rbm_tutor.classroom.slides import write_slides
+from slides import write_slides
+from slides.outline import outline, sentences
 
 
 def pretend_to_execute(chapter):

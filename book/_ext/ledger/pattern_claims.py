@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ledger.verdicts import Check, Claim, ahead, is_ahead, spread, within
 from rbm_tutor.experiments.dreaming.machines import WEIGHT_BINS
 from rbm_tutor.experiments.records import Record
-from rbm_tutor.experiments.verdicts import Check, Claim, ahead, is_ahead, spread, within
 
 NAMES = {"dreaming": "the dreaming machine", "rbm": "the RBM"}
 

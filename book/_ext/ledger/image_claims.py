@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rbm_tutor.experiments.dreaming.pattern_claims import NAMES, alike, both_final, final
+from ledger.pattern_claims import NAMES, alike, both_final, final
+from ledger.verdicts import Check, Claim, ahead, is_ahead, spread, table, within
 from rbm_tutor.experiments.records import Record
-from rbm_tutor.experiments.verdicts import Check, Claim, ahead, is_ahead, spread, table, within
 
 SETS = {"mnist": "MNIST", "fashion-mnist": "Fashion-MNIST"}
 LARGEST: dict[str, Any] = {"start": "pretrained", "hidden": 50}

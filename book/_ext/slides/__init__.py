@@ -2,7 +2,6 @@
 
 import html
 import os
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,8 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from rbm_tutor.classroom.book import Chapter
-from rbm_tutor.classroom.outline import Slide, outline
 from rbm_tutor.classroom.plain import Translator
+from slides.outline import Slide, outline
 
 
 def write_slides(
@@ -32,7 +31,7 @@ def write_slides(
     if not chapter.number:
         raise ValueError(f"{chapter.name} is no chapter. Its name should be like 01-ising.ipynb.")
     translator, slides = Translator(chapter), outline(chapter)
-    deck = resources.files("rbm_tutor.classroom") / "deck"
+    deck = Path(__file__).parent
     title = html.escape(f"{chapter.number}. {slides[0].heading}")
     sections = "\n".join(section(slide, translator) for slide in slides)
     page = f"""<!doctype html>

@@ -3,16 +3,16 @@ import dataclasses
 import numpy as np
 import pytest
 
+from appendix import PAPERS, appendix
 from helpers import ROOT
+from ledger import pattern_claims
+from ledger.verdicts import Check, ahead, verdict, within
 from rbm_tutor.experiments import load_record
-from rbm_tutor.experiments.appendix import PAPERS, appendix
-from rbm_tutor.experiments.dreaming import pattern_claims
-from rbm_tutor.experiments.verdicts import Check, ahead, verdict, within
 
 
 def test_the_page_is_what_the_records_generate():
     page = (ROOT / "book" / "claims.md").read_text(encoding="utf-8")
-    assert page == appendix(), "run: python -m rbm_tutor.experiments.appendix book/claims.md"
+    assert page == appendix(), "run: python book/_ext/appendix.py book/claims.md"
 
 
 def test_without_records_nothing_is_run(tmp_path):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ledger.verdicts import Check
 from rbm_tutor.experiments.records import Record
-from rbm_tutor.experiments.verdicts import Check
 
 Run = dict[str, Any]
 Measure = Callable[[Run], float]
