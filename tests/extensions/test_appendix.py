@@ -1,4 +1,6 @@
 import dataclasses
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -18,6 +20,14 @@ def test_the_page_is_what_the_records_generate():
 def test_without_records_nothing_is_run(tmp_path):
     claims = [claim for _, _, claims in PAPERS for claim in claims]
     assert appendix(tmp_path).count("| not run |") == len(claims)
+
+
+def test_the_packages_command_writes_the_page_and_expands_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    words = ["-m", "rbm_tutor.experiments.appendix", "~/page.md", "--records", "~/none"]
+    subprocess.run([sys.executable, *words], cwd=tmp_path, check=True)
+    assert (tmp_path / "page.md").read_text("utf-8") == appendix(tmp_path)
 
 
 @pytest.mark.parametrize(
