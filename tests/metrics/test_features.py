@@ -1,6 +1,5 @@
 import math
 
-import numpy as np
 import pytest
 import torch
 from sklearn.decomposition import PCA
@@ -8,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import rbm_tutor as rt
 from rbm_tutor.data import Dataset
-from rbm_tutor.experiments.dreaming.network import Network, feed_forward_curves
+from rbm_tutor.experiments.dreaming.network import feed_forward_curves
 from rbm_tutor.metrics import knn_accuracy
 
 
@@ -53,20 +52,6 @@ def test_a_models_features_are_its_hidden_means():
     data = rt.data.noisy_copies(rt.data.random_patterns(4, 20, seed=1), 50, noise=0.2, seed=2)
     expected = knn_accuracy(lambda v: v @ model.weight.T / 20, data[:100], data[100:])
     assert knn_accuracy(model, data[:100], data[100:]) == expected
-
-
-def test_the_written_out_network_learns_as_torch_does():
-    x, y = REFERENCE.x[:100], REFERENCE.y[:100]  # one batch, so that the order does not matter
-    network = Network(3, 2, np.random.default_rng(0))
-    w1, b1, w2, b2 = copies = [torch.tensor(p, requires_grad=True) for p in network.parameters]
-    optimizer = torch.optim.SGD(copies, lr=0.01, momentum=0.9)
-    for _ in range(20):
-        optimizer.zero_grad()
-        loss = torch.nn.functional.cross_entropy((x @ w1 + b1).relu() @ w2 + b2, y)
-        assert network.score(x.numpy(), y.numpy())["loss"] == pytest.approx(loss.item(), rel=1e-4)
-        loss.backward()
-        optimizer.step()
-        network.learn(x.numpy(), y.numpy())
 
 
 def test_the_feed_forward_network_reaches_the_best_possible_accuracy():

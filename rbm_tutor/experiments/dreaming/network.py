@@ -1,12 +1,9 @@
-"""The small classifier of the dreaming paper's section V: one layer of rectified units.
-
-It takes 50,000 steps on tiny matrices, where a library's bookkeeping costs several times as much
-as the arithmetic. So the backpropagation is written out.
-"""
+"""The small classifier of the dreaming paper's section V: one layer of rectified units."""
 
 import numpy as np
 import torch
-from scipy import special
+from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from rbm_tutor import _checks
 from rbm_tutor._random import Seed, as_generator
@@ -16,47 +13,41 @@ from rbm_tutor.metrics.features import Extractor, features
 UNITS, BATCH_SIZE, RATE, MOMENTUM = 40, 100, 0.01, 0.9
 
 
-class Network:
+class Network(torch.nn.Module):
     """softmax(relu(x W₁ + b₁) W₂ + b₂), with Glorot's uniform weights and no biases at first."""
 
     def __init__(self, n_features: int, n_classes: int, rng: np.random.Generator) -> None:
+        super().__init__()
         self.rng = rng
-        self.parameters: list[np.ndarray] = []
-        for shape in ((n_features, UNITS), (UNITS, n_classes)):
-            weight = np.sqrt(6 / sum(shape)) * rng.uniform(-1, 1, shape)
-            self.parameters += [weight.astype(np.float32), np.zeros(shape[1], np.float32)]
-        self.velocities = [np.zeros_like(p) for p in self.parameters]
+        self.w1, self.w2 = (
+            torch.nn.Parameter(
+                torch.tensor(np.sqrt(6 / sum(shape)) * rng.uniform(-1, 1, shape)).float()
+            )
+            for shape in ((n_features, UNITS), (UNITS, n_classes))
+        )
+        self.b1, self.b2 = (torch.nn.Parameter(torch.zeros(n).float()) for n in (UNITS, n_classes))
+        self.optimizer = torch.optim.SGD(self.parameters(), lr=RATE, momentum=MOMENTUM)
 
-    def forward(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rectified units, and the classes' scores."""
-        w1, b1, w2, b2 = self.parameters
-        hidden = np.maximum(x @ w1 + b1, 0)
-        return hidden, hidden @ w2 + b2
+    def forward(self, x: Tensor) -> Tensor:
+        """The classes' scores ``(n, n_classes)``, before the softmax."""
+        return (x @ self.w1 + self.b1).relu() @ self.w2 + self.b2
 
-    def gradient(self, x: np.ndarray, one_hot: np.ndarray) -> list[np.ndarray]:
-        """Of the mean cross-entropy, for each of ``parameters``."""
-        hidden, scores = self.forward(x)
-        odds = np.exp(scores - scores.max(1, keepdims=True))
-        error = (odds / odds.sum(1, keepdims=True) - one_hot) / len(x)
-        back = error @ self.parameters[2].T * (hidden > 0)
-        return [x.T @ back, back.sum(0), hidden.T @ error, error.sum(0)]
-
-    def learn(self, x: np.ndarray, y: np.ndarray) -> None:
+    @torch.enable_grad()  # experiments run without
+    def learn(self, x: Tensor, y: Tensor) -> None:
         """One epoch of gradient descent with momentum, in a new random order."""
         order = self.rng.permutation(len(x))
-        x, one_hot = x[order], np.eye(len(self.parameters[3]), dtype=x.dtype)[y[order]]
-        for first in range(0, len(x), BATCH_SIZE):
-            slopes = self.gradient(*(a[first : first + BATCH_SIZE] for a in (x, one_hot)))
-            for p, velocity, slope in zip(self.parameters, self.velocities, slopes, strict=True):
-                velocity *= MOMENTUM
-                velocity -= RATE * slope
-                p += velocity
+        for rows, labels in zip(
+            x[order].split(BATCH_SIZE), y[order].split(BATCH_SIZE), strict=True
+        ):
+            self.optimizer.zero_grad()
+            cross_entropy(self(rows), labels).backward()
+            self.optimizer.step()
 
-    def score(self, x: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    def score(self, x: Tensor, y: Tensor) -> dict[str, float]:
         """The accuracy and the mean cross-entropy."""
-        log_p = special.log_softmax(self.forward(x)[1], 1)
-        loss = -log_p[np.arange(len(y)), y].mean()
-        return {"accuracy": float((log_p.argmax(1) == y).mean()), "loss": float(loss)}
+        scores = self(x)
+        right = (scores.argmax(1) == y).sum().item()
+        return {"accuracy": right / len(y), "loss": cross_entropy(scores, y).item()}
 
 
 def feed_forward_curves(
@@ -80,7 +71,7 @@ def feed_forward_curves(
     epochs = _checks.count("epochs", epochs)
     sets = features(extractor, reference, test, whiten)
     classes = np.union1d(sets[0][1], sets[1][1])
-    known, unknown = ((x, classes.searchsorted(y)) for x, y in sets)
+    known, unknown = ((torch.tensor(x), torch.tensor(classes.searchsorted(y))) for x, y in sets)
     rng = np.random.default_rng(int(torch.randint(2**62, (), generator=as_generator(seed))))
     network = Network(known[0].shape[1], len(classes), rng)
     curves: dict[str, list[float]] = {}
