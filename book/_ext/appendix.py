@@ -4,11 +4,11 @@ Write it with ``python book/_ext/appendix.py book/claims.md``.
 """
 
 import argparse
-from collections.abc import Sized
 from pathlib import Path
 
 from ledger import equilibrium_claims, image_claims, pattern_claims
 from ledger.verdicts import Check, Claim, table, verdict
+from rbm_tutor._words import counted
 from rbm_tutor.experiments.catalogue import EXPERIMENTS
 from rbm_tutor.experiments.records import Record, load_record
 
@@ -119,16 +119,12 @@ def provenance(record: Record) -> list[str]:
     diverged, seeds = sum("diverged" in run for run in record.runs), record.settings["seeds"]
     return [
         f"### {record.name}",
-        f"`{record.command}` makes {counted(record.runs, 'run')}, with {counted(seeds, 'seed')}: "
-        f"{', '.join(map(str, seeds))}. That took "
+        f"`{record.command}` makes {counted(len(record.runs), 'run')}, "
+        f"with {counted(len(seeds), 'seed')}: {', '.join(map(str, seeds))}. That took "
         f"{record.cpu_seconds / 60:.1f} minutes of processor time on {'; '.join(record.hardware)}."
         + (f" Training diverged in {diverged} of them." if diverged else ""),
         f"Compared with `--scale paper`: {record.difference}",
     ]
-
-
-def counted(things: Sized, noun: str) -> str:
-    return f"{len(things)} {noun}{'' if len(things) == 1 else 's'}"
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Plots, widgets and live figures for the notebooks. They draw what they are handed.
 
-All text is drawn as it is written: neither HTML nor TeX is interpreted.
+All text is drawn as it is written: neither HTML nor TeX is interpreted. A number may stand
+for any title or label.
 """
 
 from rbm_tutor.figures.frame import LiveFigure

@@ -10,10 +10,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from rbm_tutor import _checks
+from rbm_tutor._words import counted
 from rbm_tutor.figures.frame import LiveFigure, build
 from rbm_tutor.figures.panels import Panel, plot
 from rbm_tutor.figures.pictures import as_images, images
-from rbm_tutor.figures.style import COLOURS, INK, TEXT, Plot, array, dress
+from rbm_tutor.figures.style import COLOURS, INK, TEXT, Plot, array, as_text, dress
 
 NAMES = {
     "energy": "energy error",
@@ -45,7 +46,7 @@ def quality_curves(generations: Any, *, only: Sequence[str] = (), k: int | None 
         _checks.one_of("Each name in only", name, first.values)
         panel = Panel("Gibbs steps", "", title=NAMES[name], log="x" if name in SIGNED else "xy")
         for label, generation in named.items():
-            panel.line(generation.times, generation[name], str(label))
+            panel.line(generation.times, generation[name], label)
         panels.append(panel.mark(y=first.perfect[name], label="real data").mark(x=k, label="k"))
     return plot(*panels)
 
@@ -68,7 +69,7 @@ def projections(data: Any, samples: Mapping[str, Any]) -> Figure:
         axes.plot(x[:, 0], x[:, 1], ".", c=COLOURS[1], ms=2, alpha=0.7)
         dress(axes, "direction 1", "" if i % columns else "direction 2")
         axes.tick_params(labelleft=i % columns == 0)
-        axes.set_title(name, **TEXT)
+        axes.set_title(as_text(name), **TEXT)
     return figure
 
 
@@ -93,8 +94,8 @@ def live_generation(
             curve = {"age": int(age), "times": array(times).tolist()}
             curve |= {"errors": array(errors).tolist(), "bits": base64.b64encode(bits).decode()}
             packed.append(curve)
-        machines.append({"name": str(name), "ages": packed})
+        machines.append({"name": as_text(name), "ages": packed})
     count, side, _ = as_images(on[0]).shape
     data = {"machines": machines, "perfect": float(perfect), "count": count, "side": side}
-    still = images({f"{t:,} steps": v for t, v in list(zip(times, on, strict=True))[::5]})
+    still = images({counted(t, "step"): v for t, v in list(zip(times, on, strict=True))[::5]})
     return build("Samples by machine, age and generation time", ["generation"], data, still, 520)

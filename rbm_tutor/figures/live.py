@@ -16,7 +16,7 @@ from rbm_tutor import _checks, theory
 from rbm_tutor.figures.frame import LiveFigure, build, pack
 from rbm_tutor.figures.panels import Panel, plot
 from rbm_tutor.figures.pictures import as_images, images
-from rbm_tutor.figures.style import array
+from rbm_tutor.figures.style import array, as_text
 from rbm_tutor.models import BernoulliRBM, ConditionalRBM
 
 
@@ -83,7 +83,7 @@ def live_frames(name: str, frames: Mapping[Any, Figure], *, description: str) ->
         buffer = io.BytesIO()
         figure.savefig(buffer, format="png", dpi=110)
         pictures.append(base64.b64encode(buffer.getvalue()).decode())
-    values = [str(value) for value in frames]
+    name, description, *values = map(as_text, (name, description, *frames))
     data = {"name": name, "description": description, "values": values, "frames": pictures}
     width, height = figure.get_size_inches()
     return build(description, ["frames"], data, figure, round(732 * height / width) + 100)

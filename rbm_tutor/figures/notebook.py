@@ -9,6 +9,9 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from rbm_tutor._words import counted
+from rbm_tutor.figures.style import as_text
+
 
 def explore(**choices: Sequence[Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """A decorator that gives a function one slider for each argument, and shows what it returns.
@@ -91,11 +94,8 @@ def provenance(*records: Any) -> Any:
     """A note that results are recorded, with their cost and the command that makes them again."""
     from IPython.display import Markdown
 
-    def seeds(n: int) -> str:
-        return "one seed" if n == 1 else f"{n} seeds"
-
     notes = [
-        f"> **Recorded**, on {seeds(len(record.settings['seeds']))}, in "
+        f"> **Recorded**, on {counted(len(record.settings['seeds']), 'seed')}, in "
         f"{max(record.cpu_seconds / 60, 1):.0f} min of one core: `{record.command}`.\n"
         "> <details><summary>How it differs from the paper's run</summary>"
         f"{html.escape(record.difference)}</details>"
@@ -106,4 +106,4 @@ def provenance(*records: Any) -> Any:
 
 def plain(text: Any) -> str:
     """``text`` on one line, escaped so that Markdown shows it as it is."""
-    return re.sub(r"([\\`*_{}\[\]<>|$&#~])", r"\\\1", " ".join(str(text).split()))
+    return re.sub(r"([\\`*_{}\[\]<>|$&#~])", r"\\\1", " ".join(as_text(text).split()))

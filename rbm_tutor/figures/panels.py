@@ -1,13 +1,25 @@
 """Graphs: simulation as points and lines in colour, exact results in black."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from rbm_tutor.figures.style import COLOURS, GREY, INK, MARKERS, TEXT, Plot, array, dress, legend
+from rbm_tutor.figures.style import (
+    COLOURS,
+    GREY,
+    INK,
+    MARKERS,
+    TEXT,
+    Label,
+    Plot,
+    array,
+    as_text,
+    dress,
+    legend,
+)
 
 # Draws on the axes, given the number of its colour, and returns what the legend should show.
 Layer = Callable[[Axes, int], Any]
@@ -26,25 +38,25 @@ class Panel:
 
     def __init__(
         self,
-        xlabel: str,
-        ylabel: str,
+        xlabel: Label,
+        ylabel: Label,
         *,
-        title: str = "",
+        title: Label = "",
         log: str = "",
         ylim: tuple[float, float] | None = None,
     ) -> None:
-        self._xlabel, self._ylabel, self._title = xlabel, ylabel, title
+        self._xlabel, self._ylabel, self._title = map(as_text, (xlabel, ylabel, title))
         self._log, self._ylim = log, ylim
         self._layers: list[tuple[str, bool, Layer]] = []
 
-    def line(self, x: Any, y: Any, label: str = "", *, dashed: bool = False) -> Self:
+    def line(self, x: Any, y: Any, label: Label = "", *, dashed: bool = False) -> Self:
         """A measured curve, or one for each column of ``y``."""
         x, y = array(x), array(y)
         style: dict[str, Any] = {"lw": 1.6} if y.ndim == 1 else {"lw": 1.0, "alpha": 0.7}
         style["ls"] = "--" if dashed else "-"
         return self._add(label, True, lambda ax, i: ax.plot(x, y, c=COLOURS[i], **style)[0])
 
-    def points(self, x: Any, y: Any, label: str = "", *, join: bool = False) -> Self:
+    def points(self, x: Any, y: Any, label: Label = "", *, join: bool = False) -> Self:
         """Measurements. If ``y`` is a list of estimates, they get their error bars."""
         has_errors = isinstance(y, list | tuple) and all(hasattr(e, "stderr") for e in y)
         errors = [e.stderr for e in y] if has_errors else None
@@ -56,7 +68,7 @@ class Panel:
 
         return self._add(label, True, draw)
 
-    def band(self, x: Any, runs: Any, label: str = "", *, dashed: bool = False) -> Self:
+    def band(self, x: Any, runs: Any, label: Label = "", *, dashed: bool = False) -> Self:
         """The mean of several ``runs``, one a row, shaded from the lowest to the highest."""
         x, runs = array(x), array(runs)
 
@@ -66,12 +78,12 @@ class Panel:
 
         return self._add(label, True, draw)
 
-    def exact(self, x: Any, y: Any, label: str = "", *, dashed: bool = False) -> Self:
+    def exact(self, x: Any, y: Any, label: Label = "", *, dashed: bool = False) -> Self:
         """A curve from theory."""
         x, y, style = array(x), array(y), "--" if dashed else "-"
         return self._add(label, False, lambda ax, _: ax.plot(x, y, style, c=INK, lw=1.3)[0])
 
-    def histogram(self, values: Any, label: str = "", *, bins: Any = 30) -> Self:
+    def histogram(self, values: Any, label: Label = "", *, bins: Any = 30) -> Self:
         """The density of ``values``, in a number of bins or between given edges."""
         values, bins = array(values).ravel(), bins if isinstance(bins, int) else array(bins)
 
@@ -82,20 +94,20 @@ class Panel:
 
         return self._add(label, True, draw)
 
-    def bars(self, names: Sequence[str], values: Any) -> Self:
+    def bars(self, names: Iterable[Label], values: Any) -> Self:
         """Horizontal bars, one for each name, with their values written beside them."""
-        values = array(values)
+        ticks, values = [as_text(name) for name in names], array(values)
 
         def draw(axes: Axes, i: int) -> None:
-            bars = axes.barh(range(len(names)), values, 0.6, color=COLOURS[i])
+            bars = axes.barh(range(len(ticks)), values, 0.6, color=COLOURS[i])
             axes.bar_label(bars, [f"{value:.2f}" for value in values], padding=4, **TEXT)
-            axes.set_yticks(range(len(names)), names, **TEXT)
+            axes.set_yticks(range(len(ticks)), ticks, **TEXT)
             axes.margins(x=0.15)
             axes.invert_yaxis()
 
         return self._add("", True, draw)
 
-    def mark(self, *, x: float | None = None, y: float | None = None, label: str = "") -> Self:
+    def mark(self, *, x: float | None = None, y: float | None = None, label: Label = "") -> Self:
         """A dotted upright line at ``x``, or a dashed level one at ``y``."""
         if x is not None:
             self._add(label, False, lambda ax, _: ax.axvline(float(x), c=GREY, ls=":", lw=1.5))
@@ -103,12 +115,13 @@ class Panel:
             self._add(label, False, lambda ax, _: ax.axhline(float(y), c=INK, ls="--", lw=1.2))
         return self
 
-    def note(self, x: float, y: float, text: str) -> Self:
+    def note(self, x: float, y: float, text: Label) -> Self:
         """Text centred on a point."""
-        return self._add("", False, lambda ax, _: ax.text(x, y, text, ha="center", **TEXT))
+        words = as_text(text)
+        return self._add("", False, lambda ax, _: ax.text(x, y, words, ha="center", **TEXT))
 
-    def _add(self, label: str, coloured: bool, layer: Layer) -> Self:
-        self._layers.append((label, coloured, layer))
+    def _add(self, label: Label, coloured: bool, layer: Layer) -> Self:
+        self._layers.append((as_text(label), coloured, layer))
         return self
 
     def _draw(self, axes: Axes, colours: dict[str, int], entries: dict[str, Any]) -> None:

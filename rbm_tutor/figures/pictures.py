@@ -1,7 +1,7 @@
 """Pictures of states: grids of images, histograms over small images, and network diagrams."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -10,7 +10,19 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from rbm_tutor import theory
-from rbm_tutor.figures.style import COLOURS, GREY, INK, TEXT, WIDTH, Plot, array, dress, legend
+from rbm_tutor.figures.style import (
+    COLOURS,
+    GREY,
+    INK,
+    TEXT,
+    WIDTH,
+    Label,
+    Plot,
+    array,
+    as_text,
+    dress,
+    legend,
+)
 
 ON_OFF = LinearSegmentedColormap.from_list("on_off", ["#eef1f5", INK])
 SIGNED = LinearSegmentedColormap.from_list("signed", [COLOURS[0], "#f4f4f4", COLOURS[1]])
@@ -20,7 +32,7 @@ def images(
     rows: Any,
     shape: Sequence[int] | None = None,
     *,
-    titles: Sequence[str] = (),
+    titles: Iterable[Label] = (),
     signed: bool = False,
 ) -> Figure:
     """A grid of images, dark where a unit is 1 and light where it is 0 or -1.
@@ -30,16 +42,17 @@ def images(
             A row is ``(n, height, width)``, ``(n, height, width, 3)`` or ``(n, pixels)``.
         shape: For flat images, ``(height, width)``, or with a 3 after them for colours from 0 to 1.
             By default they are square and grey.
-        titles: One heading for each column.
+        titles: One heading for each column, as text or numbers.
         signed: For weights: orange is positive and blue negative, each image on its own scale.
     """
-    names = [str(name) for name in rows] if isinstance(rows, Mapping) else []
+    names = [as_text(name) for name in rows] if isinstance(rows, Mapping) else []
+    headings = [as_text(title) for title in (titles if np.iterable(titles) else [titles])]
     listed = list(rows.values()) if names else rows if isinstance(rows, list) else [rows]
     grid = [as_images(row, shape) for row in listed]
     columns, (height, width) = max(map(len, grid)), grid[0].shape[1:3]
     # In inches. Automatic layout would cut off the names beside axes of a fixed aspect.
     left = min(0.08 + 0.108 * max((len(s) for n in names for s in n.split("\n")), default=0), 3)
-    top = 0.08 + 0.23 * max((title.count("\n") + 1 for title in titles), default=0)
+    top = 0.08 + 0.23 * max((title.count("\n") + 1 for title in headings), default=0)
     across = min(WIDTH - left - 0.08, 2.2 * columns)
     down = across / columns * len(grid) * height / width
     figure = Plot(top + down + 0.08, left + across + 0.08)
@@ -54,7 +67,7 @@ def images(
             x, y = step * (c, r) - (width / 2, height / 2)
             style: dict[str, Any] = {"cmap": ON_OFF, "vmin": 0, "vmax": 1} | colours
             axes.imshow(image, extent=(x, x + width, y + height, y), interpolation="none", **style)
-    axes.set_xticks(step[0] * np.arange(len(titles)), list(titles), **TEXT)
+    axes.set_xticks(step[0] * np.arange(len(headings)), headings, **TEXT)
     axes.set_yticks(step[1] * np.arange(len(names)), names, **TEXT)
     axes.set_xlim(-step[0] / 2, (columns - 0.5) * step[0])
     axes.set_ylim((len(grid) - 0.5) * step[1], -step[1] / 2)

@@ -1,7 +1,7 @@
 """The look of every figure. Nothing here changes matplotlib's global settings."""
 
 import io
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,6 +16,7 @@ INK, GREY = "#1b2733", "#6b7480"
 # Narrow, with large type, so that a figure can still be read when a phone halves it.
 WIDTH, FONT = 6.6, 12
 TEXT: dict[str, Any] = {"fontsize": FONT, "color": INK, "parse_math": False}
+Label = str | SupportsFloat | None
 
 
 class Plot(Figure):
@@ -30,6 +31,13 @@ class Plot(Figure):
         buffer = io.BytesIO()
         self.savefig(buffer, format="png", facecolor="white")
         return buffer.getvalue()
+
+
+def as_text(label: Label) -> str:
+    """What is drawn for a title or a label. A tensor of one number is drawn as that number."""
+    if isinstance(label, Tensor) and label.numel() == 1:
+        return format(label.item(), ".7g" if label.is_floating_point() else "")
+    return "" if label is None else str(label)
 
 
 def dress(axes: Axes, xlabel: str, ylabel: str) -> None:

@@ -108,3 +108,58 @@ def test_text_in_a_table_stays_text():
     page = markdown_it.MarkdownIt("commonmark").enable("table")
     rendered = page.render(figures.table("name", {"row": {"value": text}}).data)
     assert re.findall("<td>(.*)</td>", rendered) == ["row", html.escape(text)]
+
+
+def drawn_text(figure):
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    return [text.get_text() for text in figure.findobj(matplotlib.text.Text)]
+
+
+@pytest.mark.parametrize(
+    ("number", "shown"),
+    [
+        (0, "0"),
+        (0.0, "0.0"),
+        (np.int64(37), "37"),
+        (np.float32(0.37), "0.37"),
+        (torch.tensor(0), "0"),
+        (torch.tensor(0.37, requires_grad=True), "0.37"),
+    ],
+    ids=repr,
+)
+def test_a_number_serves_as_any_title_or_label(number, shown):
+    x, points = [1, 2], np.eye(2)
+    for method in ("line", "points", "exact"):
+        figure = figures.plot(getattr(figures.Panel("", ""), method)(x, x, number))
+        assert [text.get_text() for text in figure.legends[0].get_texts()] == [shown]
+
+    panel = figures.Panel(number, number, title=number).bars([number], [1]).note(0, 0, number)
+    figure = figures.plot(panel.band(x, [x], number).histogram(x, number).mark(x=1, label=number))
+    [axes], [entry] = figure.axes, figure.legends[0].get_texts()
+    places = [axes.xaxis.label, axes.yaxis.label, axes.title, axes.get_yticklabels()[0], entry]
+    assert {text.get_text() for text in [*places, axes.texts[-1]]} == {shown}
+    assert shown in drawn_text(figure)
+
+    grid = figures.images({number: torch.ones(1, 4)}, titles=[number])
+    assert drawn_text(grid).count(shown) >= 2
+    assert figures.projections(points, {number: points}).axes[0].get_title() == shown
+    assert figures.table(number, {number: {number: number}}).data.count(f"| {shown} ") == 4
+    live = figures.live_frames(number, {number: grid}, description=number)
+    assert f'"name": "{shown}", "description": "{shown}", "values": ["{shown}"]' in live.document
+    assert f'title="{shown}"' in live._repr_mimebundle_()["text/html"]
+
+
+@pytest.mark.parametrize("kind", [list, np.array, torch.tensor])
+def test_a_data_sets_labels_serve_as_titles_and_names(kind):
+    labels = kind([0, 7])
+    [grid] = figures.images(torch.ones(2, 4), titles=labels).axes
+    [bars] = figures.plot(figures.Panel("", "").bars(labels, [1, 2])).axes
+    [first] = figures.images(torch.ones(1, 4), titles=labels[0]).axes
+    ticks = [*grid.get_xticklabels(), *bars.get_yticklabels(), *first.get_xticklabels()]
+    assert [tick.get_text() for tick in ticks] == ["0", "7", "0", "7", "0"]
+
+
+def test_one_step_is_singular():
+    run = ([1, 2, 3, 4, 5, 1000], torch.ones(6), torch.ones(6, 1, 4))
+    still = figures.live_generation({"RBM": {10: run}}, perfect=0.1).still
+    assert {"1 step", "1,000 steps"} <= set(drawn_text(still))

@@ -8,6 +8,7 @@ function add(parent, tag, properties = {}) {
 
 const box = (parent, className, textContent = "") => add(parent, "div", { className, textContent });
 const button = (parent, textContent, onclick) => add(parent, "button", { textContent, onclick });
+const counted = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 const themeColour = (name) => getComputedStyle(main).getPropertyValue(`--${name}`);
 
 // The inverse of `pack` in live.py.

@@ -29,7 +29,7 @@ function trial() {
   trials.set(`${index} ${load}`, [index, load, overlap > 0.9]);
   cuePicture.show(cue);
   resultPicture.show(spins);
-  readout.textContent = `${patterns.length} patterns in ${n} spins: overlap ${overlap.toFixed(2)}`;
+  readout.textContent = `${counted(patterns.length, "pattern")} in ${n} spins: overlap ${overlap.toFixed(2)}`;
   draw();
 }
 

@@ -56,7 +56,7 @@ function draw() {
   pen.arc(x(run.times[at]), y(run.errors[at]), 6, 0, 2 * Math.PI);
   pen.fill();
   const error = (1e5 * run.errors[at]).toFixed(1);
-  readout.textContent = `${machine.name} at age ${run.age}, after ${run.times[at]} steps: error ${error}`;
+  readout.textContent = `${machine.name} at age ${run.age}, after ${counted(run.times[at], "step")}: error ${error}`;
 }
 
 function choice(name, key, values, format, value) {

@@ -59,7 +59,7 @@ function draw() {
     pen.fillRect(x + 0.05 * slot, y(exact[n]) - 1, 0.9 * slot, 2);
   });
   const misplaced = shares.reduce((sum, share, n) => sum + Math.max(exact[n] - share, 0), 0);
-  readout.textContent = `${steps} steps, ${(100 * misplaced).toFixed(1)}% of the probability misplaced`;
+  readout.textContent = `${counted(steps, "step")}, ${(100 * misplaced).toFixed(1)}% of the probability misplaced`;
 }
 
 const strongest = Math.max(30, Math.ceil(largest));

@@ -38,7 +38,7 @@ function draw() {
     side.graph.draw();
   }
   local.readout.textContent = "one spin a move";
-  cluster.readout.textContent = moves ? `${Math.round(flipped / moves)} spins a move` : "";
+  cluster.readout.textContent = moves ? `${counted(Math.round(flipped / moves), "spin")} a move` : "";
 }
 
 clock(box(main, "buttons"), 12, step, draw);
