@@ -1,12 +1,15 @@
 """The ``rbm-tutor`` command."""
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from rbm_tutor import __version__
+from rbm_tutor._words import counted
 from rbm_tutor.experiments import load_record, reproduce
 from rbm_tutor.experiments.catalogue import EXPERIMENTS
 from rbm_tutor.experiments.experiment import SCALES
@@ -14,6 +17,8 @@ from rbm_tutor.experiments.experiment import SCALES
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a path's letters
     options = parser().parse_args(arguments)
     try:
         options.run(options)
@@ -54,10 +59,15 @@ def run_reproduce(options: argparse.Namespace) -> None:
         progress=not options.quiet,
         **own,
     )
-    print(f"{len(record.runs)} runs are in {record.folder}.")
+    print(f"{record.folder} holds {counted(len(record.runs), 'run')}.")
     if diverged := sum("diverged" in run for run in record.runs):
         print(f"Training diverged in {diverged} of them.")
     print(f"Read them with rbm_tutor.experiments.load_record({record.name!r}, {str(output)!r}).")
+
+
+def path(text: str) -> Path:
+    """With ``~`` as the home folder, which a shell leaves alone in quotes, and on Windows."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for a name like ~draft)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -71,7 +81,7 @@ def parser() -> argparse.ArgumentParser:
     about = "Write the chapters into a folder. A file that you have changed is never replaced."
     command = commands.add_parser("notebooks", help=about, description=about)
     command.set_defaults(run=run_notebooks)
-    command.add_argument("folder", type=Path, metavar="DIR", help="it is made if need be")
+    command.add_argument("folder", type=path, metavar="DIR", help="it is made if need be")
     command.add_argument(
         "--student", action="store_true", help="leave out the solutions and the quizzes' answers"
     )
@@ -88,11 +98,11 @@ def parser() -> argparse.ArgumentParser:
     )
     command.add_argument("--device", help="such as cpu or cuda (default: cuda if it is there)")
     command.add_argument(
-        "--output", type=Path, metavar="FOLDER", help="write FOLDER/NAME (default: results/SCALE)"
+        "--output", type=path, metavar="FOLDER", help="write FOLDER/NAME (default: results/SCALE)"
     )
     command.add_argument(
         "--data",
-        type=Path,
+        type=path,
         metavar="PATH",
         help="your own copy of a data set that cannot be downloaded",
     )

@@ -110,6 +110,7 @@ def check(folder: Path, pattern: str) -> None:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(errors="backslashreplace")  # it passes on what others print
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", action="store_true", help=f"run all chapters, not just {QUICKEST}")
     everything = parser.parse_args().all

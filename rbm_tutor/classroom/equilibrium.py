@@ -48,7 +48,7 @@ def swap_probability(answer: Answer) -> None:
             (-gain).exp().clamp(max=1)
         ),
         "That is the ratio of probabilities. Cap it at 1.": gain.exp(),
-        "The difference of the two β is missing.": (e_cold - e_hot).exp().clamp(max=1),
+        "The difference of the two betas is missing.": (e_cold - e_hot).exp().clamp(max=1),
     }
     advice = "Divide the weight of the pair after the swap by its weight before."
     compare(answer(0.4, 0.9, e_hot.clone(), e_cold.clone()), gain.exp().clamp(max=1), slips, advice)

@@ -12,12 +12,12 @@ def log_z(answer: Answer) -> None:
     w, b, c = (x.float() for x in noise((3, 5), (5,), (3,)))
     h = all_states(3)
     for scale, advice in [
-        (1, "Sum exp(cᵀh + Σ_i softplus((Wᵀh + b)_i)) over all h, and take the log."),
+        (1, "Sum exp(h @ c + sum of softplus(h @ W + b)) over all h, and take the log."),
         (100, "It overflows for large weights. Use both torch.logsumexp and softplus."),
     ]:
         summed = softplus(h @ (scale * w) + b).sum(1)
         slips = {
-            "The hidden biases are missing: each h also has the term cᵀh.": summed.logsumexp(0),
+            "The hidden biases are missing: each h also has the term h @ c.": summed.logsumexp(0),
             "That is Z. Return its logarithm.": (h @ c + summed).exp().sum(),
             "Check the sign: Z sums exp(-F), not exp(F).": (-h @ c - summed).logsumexp(0),
         }
@@ -35,7 +35,7 @@ def weight_gradient(answer: Answer) -> None:
         "That is the positive phase alone. Subtract the same for the chains.": positive,
         "The result is transposed: W is (n_hidden, n_visible).": (positive - negative).T,
     }
-    advice = "Each phase is the mean of p(h = 1 | v) vᵀ over its own rows, with c in the field."
+    advice = "Each phase is the mean of outer(p(h = 1 | v), v) over its rows, with c in the field."
     compare(answer(w, c, data, chains), positive - negative, slips, advice)
 
 

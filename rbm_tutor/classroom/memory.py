@@ -27,8 +27,8 @@ def gaussian_free_energy(answer: Answer) -> None:
     right = -(v @ w.T).square().sum(1) / (2 * 7 * t)
     slips = {
         "Check the sign: a large overlap should lower F.": -right,
-        "The temperature is missing: F includes β.": right * t,
-        "Divide by the temperature: β is 1/T.": right * t**2,
+        "The temperature is missing: F includes beta.": right * t,
+        "Divide by the temperature: beta is 1/T.": right * t**2,
         "The factor 1/2 is missing.": 2 * right,
         "Count the powers of N: the overlap is Wv / N, and F has a factor N in front.": right / 7,
     }
@@ -42,12 +42,12 @@ def dreaming_couplings(answer: Answer) -> None:
     kernel_inverse = (torch.eye(5) + t * xi @ xi.T / 12) / (1 + t)
     entrywise = xi.T @ ((1 + t) / (1 + t * xi @ xi.T / 12)) @ xi / 12
     slips = {
-        "Those are Hebb's couplings. The kernel goes between ξᵀ and ξ.": Hopfield(xi).couplings,
+        "Those are Hebb's couplings. The kernel goes between the patterns.": Hopfield(xi).couplings,
         "Set the diagonal to zero.": xi.T @ torch.linalg.solve(kernel_inverse, xi) / 12,
         "The factor 1 + t is missing.": right / (1 + t),
         "The kernel is a matrix inverse, not a division of entries.": entrywise.fill_diagonal_(0),
     }
-    advice = "Solve (I + tC) X = ξ for X, form (1 + t) ξᵀX / N, and set the diagonal to zero."
+    advice = "Solve (I + tC) X = patterns. Zero the diagonal of (1 + t) patterns.T @ X / N."
     compare(answer(xi, t), right, slips, advice)
 
 

@@ -6,9 +6,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from rbm_tutor import _checks
 from rbm_tutor.classroom.book import Book, Json, setting, source, tags
 from rbm_tutor.classroom.myst import blocks
 from rbm_tutor.classroom.plain import Translator, address, fold
+from rbm_tutor.training.files import write_whole
 
 INSTALL = """\
 # @title Install the book's package, if it is missing
@@ -47,24 +49,19 @@ def write_notebooks(folder: str | os.PathLike[str], *, student: bool = False) ->
         folder: It is made if need be.
         student: Leave out the exercises' solutions and the quizzes' answers.
     """
-    if Path(folder).is_file():
+    folder = _checks.path("folder", folder)
+    if folder.is_file():
         raise NotADirectoryError(f"{folder} is a file. Name a folder for the notebooks.")
     book, written = Book(), {}
     pages = book.chapters + book.appendices
     notebooks = {page.name: convert(Translator(page, book), student) for page in pages}
-    Path(folder).mkdir(parents=True, exist_ok=True)
     for name, notebook in notebooks.items():
-        path = Path(folder, name)
+        path = folder / name
         written[path] = not os.path.lexists(path) or untouched(path)
         if written[path]:
             notebook["metadata"]["rbm_tutor_digest"] = digest(notebook)
-            partial = path.with_name(f".{name}.{os.getpid()}.partial")
             text = json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
-            try:
-                partial.write_text(text, encoding="utf-8")
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            write_whole(path, text.encode())
     return written
 
 

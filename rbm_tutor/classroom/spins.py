@@ -11,11 +11,11 @@ def heat_bath(answer: Answer) -> None:
     slips = {
         "That is the probability of staying. A costly flip should be rare.": (cost / t).sigmoid(),
         "The temperature is missing: the weights are exp(-E / T).": (-cost).sigmoid(),
-        "Divide by the temperature, since β = 1 / T.": (-cost * t).sigmoid(),
-        "That is the Metropolis rule. Here ΔE = 0 should give 1/2.": (-cost / t).exp().clamp(max=1),
+        "Divide by the temperature, since beta = 1 / T.": (-cost * t).sigmoid(),
+        "That is the Metropolis rule. A cost of 0 should give 1/2.": (-cost / t).exp().clamp(max=1),
         "That is a ratio of weights. Divide by the sum of both.": (-cost / t).exp(),
     }
-    advice = "Give the two states the weights 1 and exp(-ΔE / T), and normalise them."
+    advice = "Give the two states the weights 1 and exp(-cost / T), and normalise them."
     compare(answer(cost.clone(), t), (-cost / t).sigmoid(), slips, advice)
 
 

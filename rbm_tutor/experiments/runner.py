@@ -110,13 +110,13 @@ def own_data(experiment: Experiment, data: files.PathLike | None) -> str:
         if data is not None:
             raise ValueError(f"{experiment.name} has its own data set. Leave out --data.")
         return ""
-    if data is None or not Path(data).exists():
+    if data is None or not (path := _checks.path("data", data)).exists():
         missing = "" if data is None else f", and {data} is not there"
         raise ValueError(
             f"{experiment.name} needs your own copy of its images{missing}. "
             "Pass a folder of images, or a .npy file, as --data."
         )
-    return str(Path(data).resolve())
+    return str(path.resolve())
 
 
 def run_case(experiment: Experiment, job: Job, folder: Path) -> dict[str, Any]:
