@@ -49,10 +49,12 @@ seeds: $(READY)
 clean:
 	rm -rf _build
 
-# With CPU_ONLY=1, torch comes from PyTorch's own index, without the CUDA libraries.
+# With CPU_ONLY=1, torch comes from PyTorch's own index, without the CUDA libraries. The pip
+# that comes with Python 3.11 rejects packages there for the spelling of their names.
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(if $(CPU_ONLY),$(BIN)/python -m pip install --upgrade pip)
 	$(if $(CPU_ONLY),$(BIN)/pip install torch torchvision --index-url https://download.pytorch.org/whl/cpu)
 	$(BIN)/pip install -e ".[book,dev]"
 	touch $@

@@ -35,7 +35,7 @@ def launchers(repository: str, notebook: str) -> dict[str, str]:
         )
     return {
         "Open in Colab": f"https://colab.research.google.com/github/{name}/blob/{BRANCH}/{notebook}",
-        "Open in Binder": f"https://mybinder.org/v2/gh/{name}/{BRANCH}?urlpath=lab/tree/{notebook}",
+        "Open in Binder (1 core, 2 GB)": f"https://mybinder.org/v2/gh/{name}/{BRANCH}?urlpath=lab/tree/{notebook}",
     }
 
 
