@@ -1,11 +1,12 @@
 """Run chapters, each in a fresh kernel, and report their run time and peak memory.
 
-With several seeds, this shows that their assertions do not rest on luck.
+With several seeds, this shows that their claims do not rest on luck.
 """
 
 import argparse
 import ast
 import math
+import os
 import re
 import sys
 import tempfile
@@ -60,7 +61,7 @@ def run(chapter: Path, seed: int) -> Run:
     client.comm_open_handlers.clear()
     began = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:  # for the files that a chapter saves
-        client.execute(cwd=folder)
+        client.execute(cwd=folder, env=os.environ | {"RBM_TUTOR_STRICT": "1"})
     seconds = time.perf_counter() - began
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     failures = ["\n".join(out.traceback) for out in outputs if out.output_type == "error"]
@@ -101,7 +102,12 @@ def run_all(chapters: list[Path], seeds: list[int]) -> list[Run]:
 
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("chapters", nargs="*", type=Path, help="notebooks (default: all chapters)")
+    parser.add_argument(
+        "chapters",
+        nargs="*",
+        type=lambda name: Path(name).expanduser(),
+        help="notebooks (default: all chapters)",
+    )
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5), help="default: 0 to 4")
     how = parser.add_mutually_exclusive_group()
     how.add_argument(
@@ -130,4 +136,5 @@ def main() -> bool:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(errors="backslashreplace")  # a traceback may hold Greek letters
     sys.exit(main())

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -31,13 +32,23 @@ def test_a_chapter_has_its_parts_and_no_stored_output(path):
     assert text.count("{exercise}") == text.count("{solution-start}") >= 4
     for part in (
         "figures.live_",
-        "assert check(",
+        "claim(check(",
         "A pitfall",
         "# Quiz",
         "# Open problems",
         "# Summary",
     ):
         assert part in text
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "book").glob("*.ipynb")), ids=lambda p: p.stem)
+def test_no_assert_stops_a_notebook_and_no_tag_hides_a_claims_note(path):
+    hiding = {"hide-cell", "hide-output", "remove-cell", "remove-output", "remove-stderr"}
+    for cell in json.loads(path.read_text("utf-8"))["cells"]:
+        code = "".join(cell["source"]) if cell["cell_type"] == "code" else ""
+        assert not re.search(r"(?m)^ *assert\b", code), f"Use claim in:\n{code}"
+        if "claim(" in code:
+            assert not hiding & set(cell["metadata"].get("tags", [])), code
 
 
 def test_any_edit_to_the_package_changes_the_name_of_the_execution_cache(tmp_path):

@@ -19,6 +19,8 @@ def fingerprint(package: Path) -> str:
     digest = hashlib.sha256()
     for library in ("torch", "numpy", "scipy", "numba", "matplotlib"):
         digest.update(str([d.version for d in metadata.distributions(name=library)]).encode())
+    # A chapter that left a note must not pass a strict build from the cache.
+    digest.update(os.environ.get("RBM_TUTOR_STRICT", "").encode())
     for path in sorted(package.rglob("*")):
         if path.is_file() and "__pycache__" not in path.parts:
             digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())

@@ -33,7 +33,8 @@ def containers(parent: nodes.Element, kind: str) -> list[nodes.container]:
 def tidy_cells(tree: nodes.document) -> None:
     """Paper cannot fold, so the checks and the plotting code stay out."""
     for cell in containers(tree, "tag_claims"):
-        cell.parent.remove(cell)
+        if not containers(cell, "cell_output"):  # the note of a claim that failed stays
+            cell.parent.remove(cell)
     for cell in containers(tree, "cell"):
         if "figures.live_" in cell.astext():
             cell += nodes.paragraph("", "", nodes.emphasis("", STILL))

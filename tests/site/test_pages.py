@@ -82,7 +82,9 @@ def test_a_page_renders_whole(name, page):
 
     assert count("h1") == 1
     assert count(".math") == count(".math > mjx-container")
-    assert count("mjx-merror, .stderr, .traceback") == 0
+    assert count("mjx-merror, .traceback") == 0
+    # A claim that fails leaves its note here, and so does a warning.
+    assert page.locator("article .stderr").all_text_contents() == []
     assert not re.search(r":::|```|\{(eq|cite|ref)\b", page.text_content("article"))
     if name in CHAPTERS:
         assert count("mjx-container") > 20 and count("iframe.live-figure") > 0
