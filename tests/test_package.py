@@ -19,7 +19,7 @@ def test_importing_loads_no_heavy_library(tmp_path):
     assert not {"matplotlib", "torchvision", "numba", "ipywidgets", "sklearn"} & set(loaded)
 
 
-BASE = {"_checks", "_device", "_interrupts", "_random", "_settings", "_tensors"}
+BASE = {"_checks", "_device", "_interrupts", "_random", "_settings", "_tensors", "_words"}
 MAY_IMPORT = dict.fromkeys([*BASE, "theory", "data", "models"], BASE)
 MAY_IMPORT["_inputs"] = BASE | {"data"}
 MAY_IMPORT |= dict.fromkeys(["_door", "kernels", "storage", "units"], BASE | {"models"})

@@ -10,7 +10,7 @@ from rbm_tutor import _checks
 from rbm_tutor.classroom.book import Book, Json, setting, source, tags
 from rbm_tutor.classroom.myst import blocks
 from rbm_tutor.classroom.plain import Translator, address, fold
-from rbm_tutor.training.files import write_whole
+from rbm_tutor.storage.atomic import write_whole
 
 INSTALL = """\
 # @title Install the book's package, if it is missing

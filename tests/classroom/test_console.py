@@ -29,6 +29,13 @@ def test_the_command_expands_the_home_folder_and_prints_any_path(home, monkeypat
     assert f'jupyter lab "{home / "βeta"}"'.replace("β", r"\u03b2") in console.read()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there, any name after ~ counts as a user's")
+def test_a_name_that_only_starts_with_a_tilde_is_kept(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["notebooks", "~first draft"]) == 0
+    assert (tmp_path / "~first draft" / "01-ising.ipynb").is_file()
+
+
 def test_an_experiments_paths_expand_the_home_folder(home, capsys):
     np.save(home / "toys.npy", np.random.default_rng(0).integers(256, size=(24, 8, 8), dtype="u1"))
     words = ["reproduce", "memory-norb", "--scale=tiny", "--quiet"]
