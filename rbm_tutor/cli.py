@@ -68,7 +68,7 @@ def run_reproduce(options: argparse.Namespace) -> None:
 def path(text: str) -> Path:
     """With ``~`` as the home folder, which a shell leaves alone in quotes, and on Windows."""
     # Path.expanduser raises for a name like ~draft, which is no user's.
-    return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def parser() -> argparse.ArgumentParser:

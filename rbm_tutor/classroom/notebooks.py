@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from rbm_tutor import _checks
 from rbm_tutor.classroom.book import Book, Json, setting, source, tags
 from rbm_tutor.classroom.myst import blocks
 from rbm_tutor.classroom.plain import Translator, address, fold
@@ -49,7 +48,7 @@ def write_notebooks(folder: str | os.PathLike[str], *, student: bool = False) ->
         folder: It is made if need be.
         student: Leave out the exercises' solutions and the quizzes' answers.
     """
-    folder = _checks.path("folder", folder)
+    folder = Path(os.path.expanduser(folder))  # noqa: PTH111 (a name like ~draft is kept)
     if folder.is_file():
         raise NotADirectoryError(f"{folder} is a file. Name a folder for the notebooks.")
     book, written = Book(), {}

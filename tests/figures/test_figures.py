@@ -81,7 +81,7 @@ def test_source_is_the_running_code_without_its_docstring():
     listing = figures.source(rt.BernoulliRBM.visible_mean).data
     assert listing.splitlines()[1:-1] == [
         "def visible_mean(self, h: Tensor) -> Tensor:",
-        "    return torch.sigmoid(self.visible_field(h))",
+        "    return self.visible.mean(self.visible_field(h))",
     ]
 
 
