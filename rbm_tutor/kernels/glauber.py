@@ -1,23 +1,147 @@
 """Glauber dynamics that keeps each chain's fields, and changes them only when a spin flips.
 
-Near a memory almost no spin flips, so a sweep costs little more than looking at each one.
+The heat bath flips a spin with probability σ(-2β s x), where x is its field. That is the chance
+that s x lies below a logistic threshold, and the thresholds do not depend on the state. So a sweep
+draws them all first, 64 at a time, and then needs one comparison for each spin.
+
+The orders of the sweeps come from torch, as in the reference. At T = 0 nothing else is random, so
+both paths take the same steps.
 """
 
-import numpy as np
+import math
+from functools import partial
+from typing import Any, NamedTuple
 
-from rbm_tutor.kernels.lanes import kernel
+import numpy as np
+import torch
+from numpy.polynomial import Chebyshev, Polynomial
+from torch import Tensor
+
+from rbm_tutor.kernels.backend import CannotServe
+from rbm_tutor.kernels.lanes import WIDTH, aligned, inlined, kernel, load, store, to_float, view
+from rbm_tutor.kernels.philox import draw_key, random_lanes
+from rbm_tutor.kernels.threads import Advance, run_groups
+
+# The fields gather rounding errors, so they are summed afresh after this many sweeps.
+REFRESH = 64
+# The fields of the chains that go through a sweep side by side should fit the first-level cache.
+CACHE_BYTES = 2**14
+# ln(1 + y) for y between 0 and 1, as accurate as float32. The highest power comes first.
+LOG_SERIES = tuple(Chebyshev.interpolate(np.log1p, 8, [0, 1]).convert(kind=Polynomial).coef[::-1])
+
+
+class Network(NamedTuple):
+    """A model at one temperature. The rows are padded with zeros to whole blocks."""
+
+    couplings: np.ndarray  # (N, sites)
+    field: np.ndarray  # (sites,)
+    width: float  # of the thresholds' distribution: T / 2
+    margin: float  # at T = 0, a field this small is rounding error, and flips no spin
+
+
+@inlined
+def log(x: Any) -> Any:
+    """ln(x / 2³⁰), for positive x = 2ᵉ (1 + y). A float32 is 8 bits of e + 127 and 23 of y."""
+    bits = view(x, np.int32)
+    y = to_float(bits & (2**23 - 1)) * 2.0**-23
+    series = y * 0
+    for coefficient in LOG_SERIES:
+        series = series * y + coefficient
+    return series + to_float((bits >> 23) - (127 + 30)) * math.log(2)
+
+
+@inlined
+def logistic(random: Any) -> Any:
+    """ln(u / (1 - u)), for the uniform u that 32 random bits stand for."""
+    return log(to_float(random >> 1) + 0.5) - log(to_float((random ^ -1) >> 1) + 0.5)
+
+
+@inlined
+def add_row(fields: np.ndarray, chain: int, couplings: np.ndarray, i: int, change: float) -> None:
+    """Let one chain's fields follow a ``change`` of its spin ``i``."""
+    for j in range(0, fields.shape[1], WIDTH):
+        store(fields, (chain, j), load(fields, (chain, j)) + load(couplings, (i, j)) * change)
 
 
 @kernel
 def follow_fields(
-    spins: np.ndarray, fields: np.ndarray, couplings: np.ndarray, order: np.ndarray
+    spins: np.ndarray,
+    fields: np.ndarray,
+    network: Network,
+    orders: np.ndarray,
+    key: int,
+    first_chain: int,
+    start: int,
 ) -> None:
-    """One sweep, in place. ``fields``, with the noise added, and ``spins`` are ``(chains, N)``."""
-    for chain in range(len(spins)):
-        s, field = spins[chain], fields[chain]
-        for i in order:
-            if (field[i] >= 0) != (s[i] > 0):
-                s[i] = -s[i]
-                change, row = s[i] + s[i], couplings[i]
-                for j in range(len(s)):
-                    field[j] += change * row[j]
+    """Sweep ``spins`` and ``fields`` in place, once in each order, from sweep ``start`` on."""
+    couplings, field, width, margin = network
+    together = min(len(spins), max(4, CACHE_BYTES // field.nbytes))
+    thresholds = np.full((together, len(field)), -margin, np.float32)
+    flipping = np.empty(together, np.uint32)
+    for first in range(0, len(spins), together):
+        s, x = spins[first : first + together], fields[first : first + together]
+        for sweep in range(len(orders)):
+            time = start + sweep
+            if time % REFRESH == 0:
+                for chain in range(len(s)):
+                    for j in range(0, len(field), WIDTH):
+                        store(x, (chain, j), load(field, (j,)))
+                for i in range(len(couplings)):
+                    for chain in range(len(s)):
+                        add_row(x, chain, couplings, i, s[chain, i])
+            for chain in range(len(s) if width else 0):
+                for j in range(0, len(field), WIDTH):
+                    random = random_lanes(key, j // WIDTH, first_chain + first + chain, time)
+                    store(thresholds, (chain, j), logistic(random) * width)
+            for k in range(len(couplings)):
+                # No processor can guess who flips, so the list is made without a branch.
+                i, n = np.uint64(orders[sweep, k]), 0  # unsigned: no test for negative indices
+                for chain in range(len(s)):
+                    flipping[np.uint64(n)] = chain
+                    n += s[chain, i] * x[chain, i] < thresholds[chain, i]
+                for m in range(n):
+                    who = flipping[m]
+                    s[who, i] = -s[who, i]
+                    add_row(x, who, couplings, i, s[who, i] + s[who, i])
+
+
+def padded(x: Tensor, shape: tuple[int, ...], dtype: torch.dtype) -> np.ndarray:
+    """A copy of ``x``, which has that ``shape``, with zeros after each row up to a whole block."""
+    if x.shape != shape:
+        raise CannotServe(f"a tensor has shape {tuple(x.shape)}, where {shape} is needed")
+    given, n = x.detach().to(dtype).numpy(), shape[-1]
+    copy = aligned((*shape[:-1], n + -n % WIDTH), given.dtype.type)
+    copy[..., :n], copy[..., n:] = given, 0
+    return copy
+
+
+def glauber_sweeps(
+    model: Any, spins: Tensor, beta: float, sweeps: int, generator: torch.Generator
+) -> Tensor:
+    """The states after ``sweeps`` sweeps of ``spins``, ``(chains, N)``. β may be infinite."""
+    (chains, n), dtype = spins.shape, torch.promote_types(spins.dtype, torch.float32)
+    cold = beta == math.inf
+    network = Network(
+        padded(model.couplings, (n, n), dtype),
+        padded(model.field, (n,), dtype),
+        width=0.5 / beta,
+        margin=100 * torch.finfo(dtype).eps if cold else 0.0,
+    )
+    s = padded(spins, (chains, n), dtype)
+    fields = aligned(s.shape, s.dtype.type)
+    key = 0 if cold else draw_key(generator)
+
+    def begin(orders: np.ndarray, time: int, group: slice) -> Advance:
+        return lambda start, stop: follow_fields(
+            s[group], fields[group], network, orders[start:stop], key, group.start, time + start
+        )
+
+    at_once = 1 if cold else REFRESH
+    for time in range(0, sweeps, at_once):
+        before = s.copy()
+        count = min(at_once, sweeps - time)
+        orders = torch.stack([torch.randperm(n, generator=generator) for _ in range(count)])
+        run_groups(partial(begin, orders.numpy(), time), chains, count, n * (3e-9 + 2e-11 * n))
+        if cold and np.array_equal(s, before):
+            break  # every chain is at a fixed point
+    return torch.from_numpy(s[:, :n].copy()).to(spins.dtype)

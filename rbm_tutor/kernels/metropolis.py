@@ -8,8 +8,8 @@ first draws every site's limit, and then goes through the colours in the referen
 Random bits are the largest expense, so a site draws only 16. Once in 65,536 comparisons they equal
 the first 16 bits of the chance, and only then are 32 more drawn to settle it.
 
-The lattice is one long row of bytes, 1 for up and 0 for down. The neighbours of 64 consecutive
-sites are 64 consecutive bytes too, one stride away, except at an edge, where they wrap round.
+The spins are bytes, 1 for up and 0 for down. Away from an edge, the neighbours of 64 consecutive
+sites are 64 consecutive bytes too.
 """
 
 from functools import lru_cache
@@ -32,21 +32,12 @@ from rbm_tutor.kernels.lanes import (
     view,
     where,
 )
+from rbm_tutor.kernels.lattice import FIRST, LAST, Lattice, as_bytes, lattice_of
 from rbm_tutor.kernels.philox import draw_key, random_lanes
 from rbm_tutor.kernels.threads import Advance, run_groups
 from rbm_tutor.models import Ising
 
-FIRST, LAST = 1, 2
 TIE_BREAKS = 2**27  # a block of random numbers beyond those of any lattice
-
-
-class Lattice(NamedTuple):
-    """Where the sites are. The arrays are padded to whole blocks, with sites of colour -1."""
-
-    size: int
-    strides: tuple[int, ...]  # a tuple's length is known to the compiler, which unrolls its loops
-    colour: np.ndarray  # (sites,)
-    edge: np.ndarray  # (dim, sites): FIRST, LAST or 0
 
 
 class Rule(NamedTuple):
@@ -56,22 +47,6 @@ class Rule(NamedTuple):
     low: np.ndarray  # (levels, 2): the next 32
     span: np.ndarray  # (levels,): how many counts of satisfied bonds have that chance
     aligning: bool  # whether a bond is satisfied by equal spins
-
-
-@lru_cache(maxsize=4)
-def lattice_of(size: int, dim: int) -> Lattice:
-    """The layout of ``Ising(size, dim)``."""
-    n = size**dim
-    padded = n + -n % WIDTH
-    colour, edge = aligned((padded,), np.int8), aligned((dim, padded), np.int8)
-    colour[:], edge[:] = -1, 0
-    for number, mask in enumerate(Ising(size, dim).cpu().sublattices()):
-        colour[:n][mask.flatten().numpy()] = number
-    strides = tuple(size**axis for axis in range(dim))
-    for axis, stride in enumerate(strides):
-        along = edge[axis, :n].reshape(-1, size, stride)
-        along[:, 0], along[:, -1] = FIRST, LAST
-    return Lattice(size, strides, colour, edge)
 
 
 @lru_cache(maxsize=256)
@@ -146,7 +121,7 @@ def measure(row: np.ndarray, now: int, lattice: Lattice) -> tuple[int, int]:
 
 
 @kernel
-def sweep_group(
+def sweep_lattices(
     spins: np.ndarray,
     row: np.ndarray,
     lattice: Lattice,
@@ -193,7 +168,7 @@ def sweep_group(
             spins[member, i] = 2 * row[np.uint64(now + i)] - 1
 
 
-def compiled_metropolis(
+def run_lattices(
     model: Ising,
     spins: Tensor,
     beta: float,
@@ -203,17 +178,13 @@ def compiled_metropolis(
     thin: int | None = None,
     keep_states: bool = False,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """As that many calls of ``sweep``, with a measurement after every ``thin``, if it is given.
+    """Make that many sweeps, with a measurement after every ``thin``, if it is given.
 
     Returns:
-        The last spins, which may have overwritten ``spins``; and the ``totals`` and ``states`` of
-        :func:`metropolis_sweeps`.
+        The ``spins``, ``totals`` and ``states`` of :func:`sweep_lattices`.
     """
-    if not all(isinstance(x, int | float) for x in (model.coupling, model.field)):
-        raise CannotServe("the coupling and the field must be plain numbers")
+    flat, lattice = as_bytes(model, spins), lattice_of(model.size, model.dim)
     rule = rule_of(model.dim, model.coupling, model.field, beta, offered)
-    lattice = lattice_of(model.size, model.dim)
-    flat = spins.float().numpy().reshape(len(spins), model.n_spins)
     samples = sweeps // thin if thin else 0
     totals = np.empty((samples, len(flat), 2))
     states = np.empty((samples if keep_states else 0, *flat.shape), np.float32)
@@ -222,13 +193,20 @@ def compiled_metropolis(
     def begin(group: slice) -> Advance:
         row = aligned((4 * len(lattice.colour),), np.int8)
         fixed = flat[group], row, lattice, rule, key, group.start
-        return lambda start, stop: sweep_group(*fixed, start, stop, thin or 1, totals, states)
+        return lambda start, stop: sweep_lattices(*fixed, start, stop, thin or 1, totals, states)
 
     run_groups(begin, len(flat), sweeps, 5e-10 * len(lattice.colour) + 5e-8)
-    last = torch.from_numpy(flat.reshape(spins.shape)).to(spins.dtype)
-    return last, torch.from_numpy(totals), torch.from_numpy(states)
+    return torch.from_numpy(flat), torch.from_numpy(totals), torch.from_numpy(states)
 
 
-def metropolis_sweeps(*arguments: Any) -> Tensor:
-    """The twin of the function of this name."""
-    return compiled_metropolis(*arguments)[0]
+def metropolis_sweeps(
+    model: Ising,
+    spins: Tensor,
+    beta: float,
+    sweeps: int,
+    generator: torch.Generator,
+    offered: float,
+) -> Tensor:
+    """The states after ``sweeps`` sweeps, in which a share ``offered`` of the flips is offered."""
+    last, _, _ = run_lattices(model, spins, beta, sweeps, generator, offered)
+    return last.view(spins.shape).to(spins.dtype)

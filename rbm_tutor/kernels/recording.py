@@ -1,19 +1,27 @@
-"""Measurements taken inside the Metropolis kernel."""
+"""Measuring inside the Metropolis kernel: one call costs more than a sweep of a small lattice."""
 
-from typing import Any
-
+import torch
 from torch import Tensor
 
-from rbm_tutor.kernels.metropolis import compiled_metropolis
+from rbm_tutor.kernels.metropolis import run_lattices
+from rbm_tutor.models import Ising
 
 
-def measure_metropolis(*arguments: Any) -> tuple[Tensor, Tensor, Tensor | None]:
-    """The twin of the function of this name."""
-    model, spins, beta, samples, thin, keep, generator, offered = arguments
-    _, totals, states = compiled_metropolis(
-        model, spins, beta, samples * thin, generator, offered, thin, keep
+def measure_metropolis(
+    model: Ising,
+    spins: Tensor,
+    beta: float,
+    samples: int,
+    thin: int,
+    keep_states: bool,
+    generator: torch.Generator,
+    offered: float,
+) -> tuple[Tensor, Tensor, Tensor | None]:
+    """m and the energy per spin, ``(samples, chains)``, and the states if they are to be kept."""
+    _, totals, states = run_lattices(
+        model, spins, beta, samples * thin, generator, offered, thin, keep_states
     )
     magnetization, bonds = totals.div_(model.n_spins).unbind(-1)
     energy = -model.coupling * bonds - model.field * magnetization
-    kept = states.view(samples, *spins.shape).to(spins) if keep else None
+    kept = states.view(samples, *spins.shape).to(spins) if keep_states else None
     return magnetization.to(spins).contiguous(), energy.to(spins), kept
