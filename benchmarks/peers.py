@@ -1,7 +1,7 @@
 """The programs that the samplers are timed against, each driven through its own functions.
 
-Every function here prepares its work and returns a function that does it. That one returns the
-visible states or the spins, so that the benchmark can check that they really were sampled.
+Every function here prepares its work and returns a function that does it. That one returns its
+result, so that the benchmark can check that the work really was done.
 """
 
 from collections.abc import Callable
@@ -9,6 +9,9 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from rbms.bernoulli_bernoulli.classes import BBRBM
+from rbms.partition_function.ais import compute_partition_function_ais
+from rbms.potts_bernoulli.classes import PBRBM
+from rbms.sampling.pt import swap_configurations
 from rbms.training.pcd import fit_batch_pcd
 from sklearn.neural_network import BernoulliRBM
 from torch import Tensor
@@ -18,16 +21,25 @@ import rbm_tutor as rt
 Work = Callable[[], Tensor]
 
 
-def as_rbms(model: rt.BernoulliRBM) -> BBRBM:
+def as_rbms(model: rt.RBM) -> BBRBM | PBRBM:
     """A copy of ``model``."""
     parameters = model.weight.T, model.visible_bias, model.hidden_bias
-    return BBRBM(*(p.detach().clone(memory_format=torch.contiguous_format) for p in parameters))
+    w, b, c = (p.detach().clone(memory_format=torch.contiguous_format) for p in parameters)
+    if isinstance(model.visible, rt.units.Categorical):
+        sites = model.visible.n, model.visible.q
+        return PBRBM(w.unflatten(0, sites), b.view(sites), c)
+    return BBRBM(w, b, c)
 
 
-def rbms_gibbs(model: rt.BernoulliRBM, v: Tensor, steps: int) -> Work:
+def rbms_gibbs(model: rt.RBM, v: Tensor, steps: int) -> Work:
     machine = as_rbms(model)
-    chains = machine.init_chains(len(v), start_v=v)
-    return lambda: machine.sample_state(chains=chains, n_steps=steps)["visible"]
+    if isinstance(machine, BBRBM):
+        chains = machine.init_chains(len(v), start_v=v)
+        return lambda: machine.sample_state(chains=chains, n_steps=steps)["visible"]
+    # Here a state is the numbers of the letters.
+    one_hot = torch.eye(model.visible.q, device=v.device)
+    chains = machine.init_chains(len(v), start_v=v.view(len(v), -1, len(one_hot)).argmax(2).to(v))
+    return lambda: one_hot[machine.sample_state(chains, steps)["visible"].long()].flatten(1)
 
 
 def sklearn_gibbs(model: rt.BernoulliRBM, v: Tensor, steps: int) -> Work:
@@ -45,8 +57,13 @@ def sklearn_gibbs(model: rt.BernoulliRBM, v: Tensor, steps: int) -> Work:
     return work
 
 
-def rbms_pcd(
-    model: rt.BernoulliRBM, data: Tensor, k: int, updates: int, batch_size: int, lr: float
+def rbms_training(
+    model: rt.BernoulliRBM,
+    data: Tensor,
+    scheme: rt.Scheme,
+    updates: int,
+    batch_size: int,
+    lr: float,
 ) -> Work:
     """The updates of ``rbms``'s own loop, without the file that it rewrites after each."""
 
@@ -59,10 +76,34 @@ def rbms_pcd(
         equal = torch.ones(batch_size, device=data.device)
         for _ in range(updates):
             batch = data[torch.randperm(len(data))[:batch_size]], equal
+            if isinstance(scheme, rt.Rdm):
+                chains = machine.init_chains(batch_size)
             optimizer.zero_grad(set_to_none=False)
-            chains, _ = fit_batch_pcd(batch, chains, machine, gibbs_steps=k, beta=1.0)
+            chains, _ = fit_batch_pcd(batch, chains, machine, gibbs_steps=scheme.k, beta=1.0)
             optimizer.step()
-        return chains["visible"]
+        return machine.weight_matrix.T
+
+    return work
+
+
+def rbms_ais(model: rt.BernoulliRBM, chains: int, n_temperatures: int) -> Callable[[], float]:
+    machine = as_rbms(model)
+    # It counts β = 0 among its temperatures.
+    return lambda: compute_partition_function_ais(chains, n_temperatures + 1, machine)
+
+
+def rbms_tempering(model: rt.BernoulliRBM, v: Tensor, steps: int, betas: Tensor) -> Work:
+    """The loop of ``pt_sampling``, on the given ladder instead of one that it searches for."""
+    machine = as_rbms(model)
+    first = machine.init_chains(len(v), start_v=v)
+
+    def work() -> Tensor:
+        levels = [first] * len(betas)
+        for _ in range(steps):
+            pairs = zip(levels, betas.tolist(), strict=True)
+            levels = [machine.sample_state(chains, 1, beta) for chains, beta in pairs]
+            levels, _, _ = swap_configurations(levels, machine, betas)
+        return levels[-1]["visible"]
 
     return work
 

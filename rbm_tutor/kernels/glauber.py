@@ -30,13 +30,13 @@ CACHE_BYTES = 2**14
 LOG_SERIES = tuple(Chebyshev.interpolate(np.log1p, 8, [0, 1]).convert(kind=Polynomial).coef[::-1])
 
 
-class Network(NamedTuple):
-    """A model at one temperature. The rows are padded with zeros to whole blocks."""
+class Chains(NamedTuple):
+    """Some chains. Every row of sites is padded to whole blocks."""
 
-    couplings: np.ndarray  # (N, sites)
-    field: np.ndarray  # (sites,)
-    width: float  # of the thresholds' distribution: T / 2
-    margin: float  # at T = 0, a field this small is rounding error, and flips no spin
+    spins: np.ndarray  # (chains, sites)
+    fields: np.ndarray  # (chains, sites)
+    centres: np.ndarray  # (chains, sites): of the thresholds' distributions
+    widths: np.ndarray  # (chains,): their scale, T / 2
 
 
 @inlined
@@ -65,21 +65,21 @@ def add_row(fields: np.ndarray, chain: int, couplings: np.ndarray, i: int, chang
 
 @kernel
 def follow_fields(
-    spins: np.ndarray,
-    fields: np.ndarray,
-    network: Network,
+    group: Chains,
+    couplings: np.ndarray,
+    field: np.ndarray,
     orders: np.ndarray,
     key: int,
     first_chain: int,
     start: int,
 ) -> None:
-    """Sweep ``spins`` and ``fields`` in place, once in each order, from sweep ``start`` on."""
-    couplings, field, width, margin = network
-    together = min(len(spins), max(4, CACHE_BYTES // field.nbytes))
-    thresholds = np.full((together, len(field)), -margin, np.float32)
+    """Sweep a group of chains in place, once in each order, from sweep number ``start`` on."""
+    together = min(len(group.spins), max(4, CACHE_BYTES // field.nbytes))
     flipping = np.empty(together, np.uint32)
-    for first in range(0, len(spins), together):
-        s, x = spins[first : first + together], fields[first : first + together]
+    for first in range(0, len(group.spins), together):
+        few = slice(first, first + together)
+        s, x, centres = group.spins[few], group.fields[few], group.centres[few]
+        thresholds, widths = centres.copy(), group.widths[few]
         for sweep in range(len(orders)):
             time = start + sweep
             if time % REFRESH == 0:
@@ -89,10 +89,11 @@ def follow_fields(
                 for i in range(len(couplings)):
                     for chain in range(len(s)):
                         add_row(x, chain, couplings, i, s[chain, i])
-            for chain in range(len(s) if width else 0):
-                for j in range(0, len(field), WIDTH):
+            for chain in range(len(s)):
+                for j in range(0, len(field) if widths[chain] else 0, WIDTH):
                     random = random_lanes(key, j // WIDTH, first_chain + first + chain, time)
-                    store(thresholds, (chain, j), logistic(random) * width)
+                    noise = logistic(random) * widths[chain]
+                    store(thresholds, (chain, j), load(centres, (chain, j)) + noise)
             for k in range(len(couplings)):
                 # No processor can guess who flips, so the list is made without a branch.
                 i, n = np.uint64(orders[sweep, k]), 0  # unsigned: no test for negative indices
@@ -116,32 +117,43 @@ def padded(x: Tensor, shape: tuple[int, ...], dtype: torch.dtype) -> np.ndarray:
 
 
 def glauber_sweeps(
-    model: Any, spins: Tensor, beta: float, sweeps: int, generator: torch.Generator
+    model: Any,
+    spins: Tensor,
+    beta: float | Tensor,
+    sweeps: int,
+    generator: torch.Generator,
+    clamp: Tensor | None = None,
 ) -> Tensor:
-    """The states after ``sweeps`` sweeps of ``spins``, ``(chains, N)``. β may be infinite."""
+    """The states after ``sweeps`` sweeps of ``spins``, ``(chains, N)``.
+
+    ``beta`` is a number, which may be infinite, or ``(chains, 1)``. Spins stay where ``clamp`` is.
+    """
     (chains, n), dtype = spins.shape, torch.promote_types(spins.dtype, torch.float32)
-    cold = beta == math.inf
-    network = Network(
-        padded(model.couplings, (n, n), dtype),
-        padded(model.field, (n,), dtype),
-        width=0.5 / beta,
-        margin=100 * torch.finfo(dtype).eps if cold else 0.0,
-    )
+    couplings, field = padded(model.couplings, (n, n), dtype), padded(model.field, (n,), dtype)
+    quenched = isinstance(beta, float) and beta == math.inf
+    # At T = 0 the thresholds lie just below zero, so that a rounding error flips no spin.
+    centres = spins.new_full(spins.shape, -100 * quenched * torch.finfo(dtype).eps, dtype=dtype)
+    if clamp is not None:
+        centres.masked_fill_(clamp, -math.inf)
     s = padded(spins, (chains, n), dtype)
-    fields = aligned(s.shape, s.dtype.type)
-    key = 0 if cold else draw_key(generator)
+    everyone = Chains(
+        s,
+        aligned(s.shape, s.dtype.type),
+        padded(centres, (chains, n), torch.float32),
+        (spins.new_full((chains, 1), 0.5, dtype=torch.float32) / beta).float().numpy().ravel(),
+    )
+    key = 0 if quenched else draw_key(generator)
 
     def begin(orders: np.ndarray, time: int, group: slice) -> Advance:
-        return lambda start, stop: follow_fields(
-            s[group], fields[group], network, orders[start:stop], key, group.start, time + start
-        )
+        fixed = Chains(*(x[group] for x in everyone)), couplings, field
+        return lambda a, b: follow_fields(*fixed, orders[a:b], key, group.start, time + a)
 
-    at_once = 1 if cold else REFRESH
+    at_once = 1 if quenched else REFRESH
     for time in range(0, sweeps, at_once):
-        before = s.copy()
-        count = min(at_once, sweeps - time)
-        orders = torch.stack([torch.randperm(n, generator=generator) for _ in range(count)])
-        run_groups(partial(begin, orders.numpy(), time), chains, count, n * (3e-9 + 2e-11 * n))
-        if cold and np.array_equal(s, before):
+        before, count = s.copy(), min(at_once, sweeps - time)
+        orders = [torch.randperm(n, generator=generator, device="cpu") for _ in range(count)]
+        work = partial(begin, torch.stack(orders).numpy(), time)
+        run_groups(work, chains, count, n * (3e-9 + 2e-11 * n))
+        if quenched and np.array_equal(s, before):
             break  # every chain is at a fixed point
     return torch.from_numpy(s[:, :n].copy()).to(spins.dtype)

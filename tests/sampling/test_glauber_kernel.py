@@ -48,6 +48,18 @@ def test_states_follow_the_boltzmann_distribution(n, dtype):
     assert fit_p_value(spins, (-energy / 1.1).softmax(0)) < 1e-6
 
 
+def test_each_chain_may_have_its_own_temperature_and_clamps():
+    model, s, generator = glass(5).double(), 2 * bits(5) - 1, torch.Generator().manual_seed(0)
+    energy = (-(s @ model.couplings * s).sum(1) / 2 - s @ model.field).detach()
+    beta = torch.tensor([0, 0.4, 1.2]).repeat(10_000)[:, None]
+    clamp = (beta > 1) & (torch.arange(5) == 0)
+    spins = glauber.glauber_sweeps(model, s[-1].expand(30_000, 5), beta, 30, generator, clamp)
+    assert_follows(spins[0::3], (0 * energy).softmax(0))
+    assert_follows(spins[1::3], (-0.4 * energy).softmax(0))
+    assert (spins[2::3, 0] == 1).all()
+    assert_follows(spins[2::3, 1:], (-1.2 * energy[16:]).softmax(0))
+
+
 def test_the_thresholds_are_logistic_to_the_ends_of_the_tails():
     @numba.njit
     def convert(random, thresholds):
