@@ -21,6 +21,7 @@ from rbm_tutor.kernels.backend import CannotServe
 from rbm_tutor.kernels.lanes import WIDTH, aligned, inlined, kernel, load, store, to_float, view
 from rbm_tutor.kernels.philox import draw_key, random_lanes
 from rbm_tutor.kernels.threads import Advance, run_groups
+from rbm_tutor.models.spins import Pairwise
 
 # The fields gather rounding errors, so they are summed afresh after this many sweeps.
 REFRESH = 64
@@ -117,7 +118,7 @@ def padded(x: Tensor, shape: tuple[int, ...], dtype: torch.dtype) -> np.ndarray:
 
 
 def glauber_sweeps(
-    model: Any,
+    model: Pairwise,
     spins: Tensor,
     beta: float | Tensor,
     sweeps: int,

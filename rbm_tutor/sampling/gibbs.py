@@ -46,10 +46,8 @@ def run_chains(
     if isinstance(model, TwoLayerModel):
         with model.frozen():
             return run(backend, block_gibbs, model, v, steps, generator, labels, clamp)
-    if clamp is None:  # with no hidden layer, Gibbs sampling is Glauber's dynamics at T = 1
-        v = run(backend, glauber_sweeps, model, v, 1.0, steps, generator)
-    else:
-        v = glauber_sweeps(model, v, 1.0, steps, generator, clamp)
+    # With no hidden layer, Gibbs sampling is Glauber's dynamics at T = 1.
+    v = run(backend, glauber_sweeps, model, v, 1.0, steps, generator, clamp)
     return v, v
 
 

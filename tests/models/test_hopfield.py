@@ -55,9 +55,9 @@ def test_a_network_survives_saving(t, tmp_path):
 
 
 @pytest.mark.parametrize("t", [0, 4])
-def test_glauber_follows_the_boltzmann_distribution(t, device):
+def test_glauber_follows_the_boltzmann_distribution(t, device, backend):
     model = network(t=t).to(device)
-    s = rt.glauber(model, 40_000, temperature=0.8, sweeps=25, seed=0)
+    s = rt.glauber(model, 40_000, temperature=0.8, sweeps=25, backend=backend, seed=0)
     assert_follows(s, boltzmann(model, 0.8))
     assert fit_p_value(s, boltzmann(model, 0.9)) < 1e-10
 
@@ -71,10 +71,10 @@ def test_at_zero_temperature_the_energy_falls_until_no_flip_lowers_it():
     assert (s * (s @ model.couplings) > -1e-5).all()
 
 
-def test_a_spin_without_a_field_stays():
+def test_a_spin_without_a_field_stays(backend):
     model = rt.Hopfield([[1, 1], [1, -1]])  # the two patterns' couplings cancel
     s = 2 * bits(2).float() - 1
-    assert torch.equal(rt.glauber(model, s, temperature=0, sweeps=3, seed=0), s)
+    assert torch.equal(rt.glauber(model, s, temperature=0, sweeps=3, backend=backend, seed=0), s)
 
 
 @pytest.mark.parametrize("chains", [1, 5])
@@ -108,12 +108,11 @@ def test_bad_input_is_named(call, message):
         call()
 
 
-@pytest.mark.parametrize("temperature", [0, 0.7])
 @pytest.mark.parametrize("dreaming_time", [0, 3])
-def test_both_backends_follow_the_same_path(temperature, dreaming_time, backend):
+def test_both_backends_follow_the_same_path_at_zero_temperature(dreaming_time, backend):
     network = rt.Hopfield(
         rt.data.random_patterns(12, 61, seed=0), dreaming_time=dreaming_time
     ).double()
-    options = {"temperature": temperature, "sweeps": 5, "seed": 1}
+    options = {"temperature": 0, "sweeps": 5, "seed": 1}
     expected = rt.glauber(network, 50, backend="reference", **options)
     assert torch.equal(rt.glauber(network, 50, backend=backend, **options), expected)

@@ -156,13 +156,13 @@ def test_kernels_are_cached_where_possible_and_work_where_not(tmp_path):
     ignored = shutil.ignore_patterns("__pycache__", "*.npz")
     shutil.copytree(PACKAGE, tmp_path / "rbm_tutor", ignore=ignored)
     # A file in a folder's place stops even the superuser from writing there.
-    blocked = tmp_path / "rbm_tutor" / "sampling" / "kernels" / "__pycache__"
+    blocked = tmp_path / "rbm_tutor" / "kernels" / "__pycache__"
     blocked.touch()
     code = """if True:
         import rbm_tutor as rt
         rt.metropolis(rt.Ising(4), 2, temperature=2, sweeps=1, backend="compiled")
-        from rbm_tutor.kernels.metropolis import metropolis_sweeps
-        print(len(metropolis_sweeps.stats.cache_hits))
+        from rbm_tutor.kernels.metropolis import sweep_lattices
+        print(len(sweep_lattices.stats.cache_hits))
     """
     hits = partial(python, code, tmp_path)
     assert hits(HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == "0"
@@ -222,6 +222,7 @@ def test_memory_does_not_grow_with_steps(set_threads):
         tracemalloc.start()
         rt.sample(model, 50, steps=steps, backend="compiled", seed=0)
         rt.metropolis(lattice, 50, temperature=2.0, sweeps=steps, backend="compiled", seed=0)
+        rt.wolff(lattice, 50, temperature=3.0, sweeps=steps, backend="compiled", seed=0)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most
@@ -229,4 +230,5 @@ def test_memory_does_not_grow_with_steps(set_threads):
     set_threads(1)
     model, lattice = random_rbm(100, 100), rt.Ising(16)
     run(model, "compiled"), run(lattice, "compiled")
+    rt.wolff(lattice, 1, temperature=3.0, sweeps=1)
     assert peak(2000) < 1.1 * peak(20)

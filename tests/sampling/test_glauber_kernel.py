@@ -60,6 +60,16 @@ def test_each_chain_may_have_its_own_temperature_and_clamps():
     assert_follows(spins[2::3, 1:], (-1.2 * energy[16:]).softmax(0))
 
 
+@pytest.mark.parametrize("shape", [(4,), (20_000, 4)])
+def test_sample_holds_clamped_spins_and_draws_the_others_given_them(shape):
+    model, s = glass(4), (2 * bits(4) - 1).float()[8:]
+    clamp, start = (torch.arange(4) == 0).expand(shape), torch.ones(20_000, 4)
+    spins = rt.sample(model, start, steps=20, clamp=clamp, backend="compiled", seed=0)
+    assert (spins[:, 0] == 1).all()
+    energy = (-(s @ model.couplings * s).sum(1) / 2 - s @ model.field).detach()
+    assert_follows(spins[:, 1:], (-energy).softmax(0))
+
+
 def test_the_thresholds_are_logistic_to_the_ends_of_the_tails():
     @numba.njit
     def convert(random, thresholds):

@@ -14,6 +14,7 @@ SAMPLERS = {
     "metropolis-reference": partial(rt.metropolis, backend="reference"),
     "single-site": rt.single_site_metropolis,
     "wolff": rt.wolff,
+    "wolff-reference": partial(rt.wolff, backend="reference"),
 }
 every_sampler = pytest.mark.parametrize("sampler", SAMPLERS.values(), ids=SAMPLERS)
 every_small_lattice = pytest.mark.parametrize(
@@ -46,10 +47,10 @@ def test_states_follow_the_boltzmann_distribution(sampler, lattice, temperature,
     assert_follows(spins, rt.theory.exact_ising(*lattice, temperature=temperature).probabilities)
 
 
-@pytest.mark.parametrize("sampler", [rt.metropolis, SAMPLERS["metropolis-reference"], rt.wolff])
+@pytest.mark.parametrize("name", [name for name in SAMPLERS if name != "single-site"])
 @pytest.mark.parametrize("size", [8, 9])
-def test_critical_energy_of_larger_lattices(sampler, size, device):
-    model = rt.Ising(size).to(device)
+def test_critical_energy_of_larger_lattices(name, size, device):
+    model, sampler = rt.Ising(size).to(device), SAMPLERS[name]
     run = rt.record(model, 256, temperature=T_C, samples=200, burn_in=150, sampler=sampler, seed=0)
     assert_within(rt.metrics.energy(run), rt.theory.finite_lattice_energy(size, T_C))
 
