@@ -7,6 +7,7 @@ dependencies:
   - python=3.11
   - pytorch-cpu>=2.4
   - torchvision
+  - chardet>=7.4.3
   - ipywidgets
   - markdown-it-py
   - matplotlib-base>=3.8

@@ -2,12 +2,13 @@
 
 import math
 import re
+import warnings
 import zipfile
-from typing import IO
+from collections.abc import Callable
+from typing import IO, Any
 
 import numpy as np
 
-from rbm_tutor.data.columns import Column
 from rbm_tutor.data.limits import require_room
 
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
@@ -16,21 +17,24 @@ LABEL_WORDS = {"y", "label", "labels", "target", "targets"}
 SPLIT_WORD = re.compile("train|test|val(id(ation)?)?", re.I)
 
 
-def is_npy(head: bytes) -> bool:
-    return head.startswith(b"\x93NUMPY")
+def reader(head: bytes) -> Callable[[IO[bytes]], np.ndarray] | None:
+    """What reads a file that begins so, if it holds an array."""
+    if len(head) > 3 and head[:2] == b"\0\0" and head[2] in IDX_TYPES and 0 < head[3] <= 4:
+        return read_idx
+    return read_npy if head.startswith(b"\x93NUMPY") else None
 
 
-def is_idx(head: bytes) -> bool:
-    return len(head) > 3 and head[:2] == b"\0\0" and head[2] in IDX_TYPES and 0 < head[3] <= 4
-
-
-def read_npy(file: IO[bytes]) -> np.ndarray:
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
     npy = np.lib.format
     try:
         old = npy.read_magic(file) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
+        return (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
     except Exception as error:  # NumPy lets the errors of Python's parser through.
         raise ValueError("It is damaged: the array's header cannot be read.") from error
+
+
+def read_npy(file: IO[bytes]) -> np.ndarray:
+    shape, _, dtype = npy_header(file)
     if dtype.hasobject:
         raise ValueError(
             "It holds Python objects, which could run code when read. Save numbers, as with "
@@ -39,7 +43,7 @@ def read_npy(file: IO[bytes]) -> np.ndarray:
     require_room(math.prod(shape) * max(1, dtype.itemsize / 4))
     file.seek(0)
     try:
-        array = npy.read_array(file, allow_pickle=False)
+        array = np.lib.format.read_array(file, allow_pickle=False)
     except ValueError as error:
         raise ValueError(f"It is cut short of the {shape} values that it announces.") from error
     if file.read(1):
@@ -61,7 +65,7 @@ def read_idx(file: IO[bytes]) -> np.ndarray:
 
 
 def read_npz(
-    file: IO[bytes], split: str, key: str | None, label: Column | None
+    file: IO[bytes], split: str, key: str | None, label: Any
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """The examples and their labels. If ``label`` is a position, the labels are not looked for."""
     with zipfile.ZipFile(file) as archive:
@@ -69,7 +73,7 @@ def read_npz(
         if not keys:
             raise ValueError(
                 "It is an archive without NumPy arrays. Save a workbook as CSV and a tensor with "
-                "numpy.save, and unpack anything else."
+                "numpy.save, and unpack an archive of several files."
             )
 
         def read(argument: str, name: str) -> np.ndarray:
@@ -83,8 +87,12 @@ def read_npz(
         elif split == "test" and parts(key)[1] != "test":
             raise ValueError("Give either key or split, since key alone says which array to read.")
         x = read("key", key)
-        if label is None:
-            label = label_key(keys, key)
+        if label is None and (label := label_key(keys, key)) is None:
+            for name in (name for name in keys if parts(name)[1] in ("", parts(key)[1])):
+                shape = npy_header(archive.open(f"{name}.npy"))[0]
+                if shape != x.shape and shape[:1] == x.shape[:1]:
+                    message = f"The array {name!r} has an entry for each example, but was left out."
+                    warnings.warn(f"{message} Pass label={name!r} or label=False.", stacklevel=2)
         return x, read("label", label) if isinstance(label, str) else None
 
 

@@ -2,6 +2,7 @@
 
 import math
 import sys
+import warnings
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -11,13 +12,12 @@ import torch
 from torch import Tensor
 
 from rbm_tutor.data import columns
-from rbm_tutor.data.columns import Column
 from rbm_tutor.data.dataset import Dataset
 from rbm_tutor.data.labels import as_labels
 from rbm_tutor.data.limits import require_room
 
 
-def as_dataset(data: Any, *, label: Column | None = None, ignore: Any = None) -> Dataset:
+def as_dataset(data: Any, *, label: Any = None, ignore: Any = None) -> Dataset:
     """A data set from an array, a tensor, a data frame or a torch data set.
 
     Numbers are never rescaled: for 0–255 pixels or ±1 spins, see :meth:`Dataset.rescale`.
@@ -27,7 +27,7 @@ def as_dataset(data: Any, *, label: Column | None = None, ignore: Any = None) ->
             ``(n, height, width)``, with an axis of 1 or 3 channels after ``n`` or last if they have
             one. Or a data frame. Or a torch data set or list whose items are examples or
             ``(example, label)``. Pillow images come out from 0 to 1.
-        label: For a frame or rows, the column of labels, as in :func:`load`.
+        label: For a frame or rows, the columns of labels, or False, as in :func:`load`.
         ignore: For a frame or rows, the columns to leave out.
 
     Returns:
@@ -38,13 +38,9 @@ def as_dataset(data: Any, *, label: Column | None = None, ignore: Any = None) ->
         raise TypeError(f"data must hold the examples. Read them with load({str(data)!r}) first.")
     if hasattr(data, "columns"):
         return from_frame(data, label, ignore)
-    if isinstance(data, Dataset):
-        result = data
-    elif isinstance(data, torch.utils.data.Dataset) or holds_examples(data):
-        result = from_examples(data)
-    else:
-        result = from_array(data)
-    return without_columns(result, label, ignore)
+    if isinstance(data, torch.utils.data.Dataset) or holds_examples(data):
+        data = from_examples(data, label is not False)
+    return without_columns(data if isinstance(data, Dataset) else from_array(data), label, ignore)
 
 
 def holds_examples(data: Any) -> bool:
@@ -135,17 +131,15 @@ def channels_last(x: Tensor) -> Tensor:
 def with_labels(data: Dataset, labels: Any) -> Dataset:
     """``data`` with these labels: numbers or words, a column of them, or one-hot rows."""
     labels = np.asarray(labels)
-    if labels.ndim == 2 and 1 in labels.shape and labels.size == len(data):
-        labels = labels.ravel()
-    elif labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(1) == 1).all():
-        labels = labels.argmax(1)
-    if labels.shape != (len(data),):
+    if labels.shape == (1, len(data)):
+        labels = labels.T
+    if labels.ndim not in (1, 2) or len(labels) != len(data):
         raise ValueError(f"There are {len(data)} examples, but labels of shape {labels.shape}.")
-    y, names = as_labels(labels.tolist())
+    y, names = as_labels(labels.reshape(len(data), -1))
     return replace(data, y=y.to(data.x.device), label_names=names)
 
 
-def without_columns(data: Dataset, label: Column | None, ignore: Any) -> Dataset:
+def without_columns(data: Dataset, label: Any, ignore: Any) -> Dataset:
     """``data`` with the columns that the caller names taken out. Nothing is guessed."""
     if label is False:
         data, label = replace(data, y=None, label_names=None), None
@@ -155,10 +149,10 @@ def without_columns(data: Dataset, label: Column | None, ignore: Any) -> Dataset
         raise ValueError("label and ignore name columns of a table, but these are images.")
     kept, found = columns.roles(None, [["0"] * data.x.shape[1]], label, ignore)
     rest = replace(data, x=data.x[:, kept])
-    return rest if found is None else with_labels(rest, data.x[:, found].cpu())
+    return with_labels(rest, data.x[:, found].cpu()) if found else rest
 
 
-def from_frame(frame: Any, label: Column | None, ignore: Any) -> Dataset:
+def from_frame(frame: Any, label: Any, ignore: Any) -> Dataset:
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):  # such as a frame of Polars
@@ -180,15 +174,12 @@ def from_frame(frame: Any, label: Column | None, ignore: Any) -> Dataset:
             f"{columns.settle(kept[j], names)}, in a call of as_dataset."
         )
     if label is not False and not columns.keeps_all(ignore):
-        columns.refuse_stray_column(x, kept, names)
-    data = Dataset(torch.from_numpy(x))
-    if found is None:
-        return data
-    labels = frame.iloc[:, found]
-    return with_labels(data, np.where(labels.isna(), "", labels.to_numpy(object)))
+        columns.warn_of_strays(x, kept, names)
+    data, cells = Dataset(torch.from_numpy(x)), frame.iloc[:, found]
+    return with_labels(data, np.where(cells.isna(), "", cells.to_numpy(object))) if found else data
 
 
-def from_examples(source: Any) -> Dataset:
+def from_examples(source: Any, labelled: bool) -> Dataset:
     """One row for each item of a torch data set or a list."""
     sized = hasattr(source, "__len__")
     indexed = sized and not isinstance(source, torch.utils.data.IterableDataset)
@@ -210,11 +201,15 @@ def from_examples(source: Any) -> Dataset:
             )
         # The second term ends a stream that has no end.
         require_room((len(source) if sized else i + 1) * (examples[0].numel() + 100 * (not sized)))
-        labels += [y.tolist() if hasattr(y, "tolist") else y for y in rest]
+        labels += [y.tolist() if hasattr(y, "tolist") else y for y in rest if labelled]
     data = from_array(torch.stack(examples) if examples else [])
     if not labels:
         return data
-    data = with_labels(data, labels)
+    try:
+        data = with_labels(data, labels)
+    except ValueError as error:
+        warnings.warn(f"The targets are not classes, so .y is None. {error}", stacklevel=3)
+        return data
     classes = getattr(source, "classes", None)  # torchvision's names for the labels
     if isinstance(classes, list | tuple) and data.label_names is None:
         return replace(data, label_names=tuple(map(str, classes)))

@@ -5,10 +5,10 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from rbm_tutor import _checks
 from rbm_tutor.data import arrays, converting, images
 from rbm_tutor.data.dataset import Dataset
 from rbm_tutor.data.layout import SEPARATORS
+from rbm_tutor.data.sources import find
 
-TABLE_OPTIONS = ("header", "skip", "separator", "decimal")
 FOREIGN = {
     rb"\x80[\x02-\x05]": "a pickle, which could run code when read. Save it with numpy.save",
     rb"\xd0\xcf\x11\xe0": "a workbook. Save it as CSV",
@@ -39,8 +39,8 @@ def read(path: Path, split: str, options: dict[str, Any]) -> Dataset:
     except (ValueError, TypeError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{path}: {error}") from error.__cause__
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise ValueError(f"{path}: It is damaged or cut short ({error}).") from error
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise ValueError(f"{path}: It is damaged, locked or cut short ({error}).") from error
 
 
 def checked(options: dict[str, Any]) -> dict[str, Any]:
@@ -50,7 +50,7 @@ def checked(options: dict[str, Any]) -> dict[str, Any]:
     if options["skip"] is not None:
         _checks.count("skip", options["skip"], minimum=0)
     if options["separator"] is not None:
-        _checks.one_of("separator", options["separator"], tuple(SEPARATORS))
+        _checks.one_of("separator", options["separator"], (*SEPARATORS, ":"))
     if options["decimal"] is not None:
         _checks.one_of("decimal", options["decimal"], (".", ","))
     return options | {"size": images.as_size(options["size"])}
@@ -78,63 +78,63 @@ def read_pictures(path: Path, split: str, options: dict[str, Any]) -> Dataset:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes], bytes]]:
-    """The file on the disk, its content with any gzip undone, and the content's first bytes."""
-    with path.open("rb") as raw:
-        zipped = raw.read(2) == b"\x1f\x8b"
-        raw.seek(0)
-        with cast(IO[bytes], gzip.open(raw)) if zipped else raw as file:
-            head = file.read(64)
-            file.seek(0)
-            yield raw, file, head
+def opened(path: Path) -> Iterator[tuple[IO[bytes], bytes]]:
+    """A file's content, with a gzip or a zip of one file undone, and its first bytes."""
+    with ExitStack() as stack:
+        file: Any = stack.enter_context(path.open("rb"))
+        if file.peek().startswith(b"\x1f\x8b"):
+            file = stack.enter_context(gzip.open(file))
+        elif file.peek().startswith(b"PK\3\4"):
+            archive = zipfile.ZipFile(file)
+            names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.", name)]
+            if len(names) == 1 and not names[0].endswith((".npy", ".xml")):
+                file = stack.enter_context(archive.open(names[0]))
+        file.seek(0)
+        yield file, file.peek(64)[:64]
 
 
 def read_file(path: Path, split: str, options: dict[str, Any]) -> Dataset:
     label, ignore = options["label"], options["ignore"]
-    with opened(path) as (raw, file, head):
+    with opened(path) as (file, head):
         if head.startswith((b"PK\3\4", b"PK\5\6")):
             refuse_unused("an archive", options, "key", "label", "ignore", "size", "color")
             x, y = arrays.read_npz(file, split, options["key"], label)
             return from_arrays(x, y, label, ignore)
         refuse_split(split)
-        if arrays.is_npy(head) or arrays.is_idx(head):
+        if reader := arrays.reader(head):
             refuse_unused("an array", options, "label", "ignore", "size", "color")
-            x = arrays.read_npy(file) if arrays.is_npy(head) else arrays.read_idx(file)
+            x = reader(file)
             y = None if x.dtype.names else labels_beside(path, label)
             return from_arrays(x, y, label, ignore)
         for signature, what in FOREIGN.items():
             if re.match(signature, head):
                 raise ValueError(f"It is {what}.")
-        refuse_unused("a table", options, "label", "ignore", *TABLE_OPTIONS)
+        refuse_unused(
+            "a table", options, "label", "ignore", "header", "skip", "separator", "decimal"
+        )
         from rbm_tutor.data.tables import read_table  # pandas is loaded only now.
 
-        length = path.stat().st_size
-        given = {name: options[name] for name in ("label", "ignore", *TABLE_OPTIONS)}
-        return read_table(file, lambda: 1 if raw.closed else raw.tell() / length, **given)
+        return read_table(file, options)
 
 
 def labels_beside(path: Path, label: Any) -> np.ndarray | None:
     """The labels in the file that ``label`` names, or in the one named as MNIST's are."""
+    other = None
     if isinstance(label, str | Path):
         other = Path(label).expanduser()
         other = other if other.is_file() else path.parent / other
         if not other.is_file():
-            raise ValueError(
-                f"label={str(label)!r} must be a file of labels or a column's position."
-            )
+            raise ValueError(f"label={str(label)!r} must be a file of labels or a position.")
     elif label is None and re.search("images.idx3", path.name):
         name = re.sub("images(.)idx3", r"labels\1idx1", path.name).removesuffix(".gz")
-        found = [p for p in (path.with_name(name), path.with_name(f"{name}.gz")) if p.is_file()]
-        if not found:
-            return None
-        other = found[0]
-    else:
+        other = find([path.parent], name, f"{name}.gz")
+    if other is None:
         return None
-    with opened(other) as (_, file, head):
+    with opened(other) as (file, head):
         try:
-            if not (arrays.is_npy(head) or arrays.is_idx(head)):
-                raise ValueError("It must be a .npy or an IDX file.")
-            return arrays.read_npy(file) if arrays.is_npy(head) else arrays.read_idx(file)
+            if reader := arrays.reader(head):
+                return reader(file)
+            raise ValueError("It must be a .npy or an IDX file.")
         except ValueError as error:
             raise ValueError(f"Its labels, {other.name}, cannot be read. {error}") from error
 

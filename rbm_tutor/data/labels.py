@@ -17,16 +17,22 @@ ABSENT = re.compile(r"|n/?a|nan|<na>|null|\?|[+-]?inf(inity)?|#[a-z/0]+[!?]|#n/a
 
 
 def as_labels(
-    cells: Any,
+    cells: np.ndarray,
     decimal: str = ".",
     place: Callable[[int], str] = lambda i: f"of example {i + 1}",
     mixed: bool = True,
 ) -> tuple[Tensor, tuple[str, ...] | None]:
     """Labels and their names. Whole numbers from 0 up stay; others are numbered in sorted order.
 
-    ``place(i)`` says where a cell came from. Unless ``mixed``, words among numbers are mistakes.
+    ``cells`` is ``(n, 1)``, or one-hot rows. ``place(i)`` says where a row came from. Unless
+    ``mixed``, words among numbers are mistakes.
     """
-    texts = [cell.decode() if isinstance(cell, bytes) else str(cell) for cell in cells]
+    if cells.shape[1] != 1:
+        hot = np.vectorize(number, otypes=[float])(cells, decimal)
+        if (wrong := ~np.isin(hot, (0, 1)).all(1) | (hot.sum(1) != 1)).any():
+            raise ValueError(f"The label {place(int(wrong.argmax()))} is not a single 1 among 0s.")
+        return torch.from_numpy(hot.argmax(1)), None
+    texts = [c.decode() if isinstance(c, bytes) else str(c) for c in cells[:, 0].tolist()]
     texts = [unicodedata.normalize("NFKC", text).strip() for text in texts]
     words = sorted(set(texts))
     code = {word: i for i, word in enumerate(words)}

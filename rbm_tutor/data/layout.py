@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from rbm_tutor.data.columns import ID_NAME, LABEL_NAME, is_missing, is_number, number
+from rbm_tutor.data.columns import ID_NAME, LABEL_NAME, LETTERS, is_missing, is_number, number
 
 Line = tuple[int, str]  # its number from 1, and its text
 SEPARATORS = "\t;,| "  # A space stands for any run of spaces and tabs.
-COMMENT = re.compile(r"#+(\s|$)")  # Not just "#", as spreadsheets write #N/A for a missing value.
+COMMENT = re.compile(r"#+(\s|$)|```")  # Not just "#": spreadsheets write #N/A in a cell.
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,6 @@ def judge(
             start = min(at for at in rows if at > start)
     width = len(names) if names else width
     sample = [(row + [""] * width)[:width] for at, row in rows.items() if at >= start]
-    if width == 1 and all(re.fullmatch("[01]{2,}", row[0]) for row in sample):
-        raise ValueError(f"Line {start} is a run of bits. Put a space or a comma between them.")
     return Layout(separator, decimal or decimal_mark(sample, separator), names, start, sample)
 
 
@@ -88,7 +86,7 @@ def likeliest_separator(texts: list[str]) -> str:
 
     def merit(separator: str) -> tuple[bool, float]:
         found = [cells(text[:2000], separator) for text in texts]
-        flags = [is_number(cell) for row in found for cell in row if cell]
+        flags = [is_number(c) or c.lower() in LETTERS for row in found for c in row if c]
         cuts = 2 * sum(len(row) > 1 for row in found) >= len(found) or len(found) < 3
         return any(flags) and cuts and max(map(len, found)) > 1, sum(flags) / max(len(flags), 1)
 
@@ -100,10 +98,18 @@ def likeliest_separator(texts: list[str]) -> str:
 
 def extent(rows: dict[int, list[str]]) -> tuple[int, int]:
     """The number of columns, and the line at which the numbers begin."""
-    flags = {at: [is_number(cell) for cell in row] for at, row in rows.items()}
+    last = list(rows.values())[-1 - len(rows) // 8 :]
+    # In a column of y and n, they are numbers. Above any other, they are names.
+    letters = {j for row in last for j, cell in enumerate(row) if cell.lower() in LETTERS}
+    flags = {
+        at: [is_number(c) or (j in letters and c.lower() in LETTERS) for j, c in enumerate(row)]
+        for at, row in rows.items()
+    }
     numeric = [row for row in flags.values() if any(row)]
     if not numeric:
-        raise ValueError("It has no rows of numbers. If it should have, pass its separator.")
+        mark = last and re.fullmatch(r"[-\d.]+([\t;,| :])[-\d.\s;,|:]+", last[-1][0])
+        advice = f" Pass separator={mark[1]!r}." if mark else ""
+        raise ValueError(f"It has no rows of numbers.{advice}")
     # A tie goes to the longer row, because an empty last cell makes a row look short.
     _, width = max((n, width) for width, n in Counter(map(len, numeric)).items())
     usual = [row for row in numeric if len(row) == width]
@@ -146,21 +152,18 @@ def misfit(at: int, row: list[str], width: int) -> ValueError:
 
 
 def numbers_as_names(first: list[str], rest: list[list[str]], at: int) -> bool:
-    """Whether a ``first`` row of numbers is a header, as pandas' 0, 1, 2, … is."""
+    """Whether a ``first`` row of numbers is the header 0, 1, 2, … that pandas writes."""
 
     def values(row: list[str]) -> list[float]:
         return [number(cell.replace(",", ".")) for cell in row if is_number(cell)]
 
     top, others = values(first), [values(row) for row in rest]
-    if len(top) < 2 or not others or top != sorted(set(top)):
+    if len(top) < 2 or not others or top not in ([*range(len(top))], [*range(1, len(top) + 1)]):
         return False
     peak = max((abs(value) for row in others for value in row[-len(top) :][1:]), default=0)
-    if top in (list(range(len(top))), list(range(1, len(top) + 1))):
-        marked = not all(map(is_number, first)) and all(map(is_number, rest[0]))
-        if marked or top[-1] > max(peak, 1) or (len(top) > 7 and others[0] != sorted(others[0])):
-            return True
-    elif top[1] <= max(peak, 1) or len(top) < 3:
-        return False
+    marked = not all(map(is_number, first)) and all(map(is_number, rest[0]))
+    if marked or top[-1] > max(peak, 1) or (len(top) > 7 and others[0] != sorted(others[0])):
+        return True
     raise ValueError(f"Line {at} could be a header or a row. Pass header=True or header=False.")
 
 

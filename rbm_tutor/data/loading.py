@@ -1,5 +1,6 @@
 """Data sets by name or by path."""
 
+from collections.abc import Sequence
 from importlib import resources
 from os import PathLike
 from pathlib import Path
@@ -20,7 +21,7 @@ def load(
     name_or_path: str | PathLike[str],
     split: str = "train",
     *,
-    label: str | int | PathLike[str] | None = None,
+    label: str | int | Sequence[str | int] | PathLike[str] | None = None,
     ignore: str | int | list[str | int] | None = None,
     size: int | tuple[int, int] | None = None,
     color: bool | None = None,
@@ -41,19 +42,20 @@ def load(
             10,000 training and 2,000 test images. ``"mnist"``, ``"fashion-mnist"``, ``"genomes"``,
             ``"silhouettes"`` and ``"cifar10"`` are taken from the folder that the environment
             variable ``RBM_TUTOR_DATA`` names, or else downloaded once. Anything else is the path of
-            a table of text, a ``.npy``, ``.npz`` or IDX file (each may be gzipped), or a folder of
+            a table of text, a ``.npy``, ``.npz`` or IDX file (each may be zipped), or a folder of
             images whose sub-folders are the labels.
         split: ``"train"`` or ``"test"``. Of your own data, an ``.npz`` with ``x_train`` and
             ``x_test`` has both, and so has a folder with sub-folders ``train`` and ``test``.
-        label: The column of labels, by its name or its position from 0. Or the array of labels in
-            an ``.npz``, or the file of labels for a ``.npy`` or IDX file. False means none.
+        label: The column of labels, by its name or its position from 0, or a list of one-hot
+            columns. Or the array of labels in an ``.npz``, or the file of labels for a ``.npy`` or
+            IDX file. False means none, and takes every column of numbers as a unit.
         ignore: Columns to leave out, by name or position.
         size: A side or ``(height, width)``. Images are cropped around their centre and resized.
         color: True for red, green and blue, False for grey. By default, grey if all images are.
         key: Which array of an ``.npz`` holds the examples.
         header: Whether a table has a row of column names.
         skip: How many lines to pass over at the top of a table.
-        separator: ``","``, ``";"``, ``"|"``, a tab, or ``" "`` for any white space.
+        separator: ``","``, ``";"``, ``"|"``, ``":"``, a tab, or ``" "`` for any white space.
         decimal: ``"."`` or ``","``.
     """
     if not isinstance(name_or_path, str | PathLike):

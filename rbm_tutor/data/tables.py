@@ -1,118 +1,105 @@
 """Tables of text, read a block of lines at a time. pandas does the parsing."""
 
-import codecs
 import io
 import re
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import IO, Any, NoReturn
 
+import chardet
 import numpy as np
 import pandas as pd
 import torch
 
 from rbm_tutor.data import columns
-from rbm_tutor.data.columns import Column
 from rbm_tutor.data.dataset import Dataset
 from rbm_tutor.data.labels import as_labels
 from rbm_tutor.data.layout import COMMENT, Layout, Line, cells, judge
 from rbm_tutor.data.limits import require_room
 
-LONGEST_LINE = 2**24  # characters
+# A table has too few letters to tell more encodings apart.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 SAMPLE = 2**18  # characters from which the layout is judged
 BLOCK = 2**24  # characters that pandas is given at once
 BLANK = re.compile(r'[\s,;|"\x1a]*')
+BITS = re.compile(r'\s*"?[01]{2,}"?[\s,;]*')
+TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
 OPEN_QUOTE = re.compile(r'(^|[,;\t|])"[^"]*$')
 
 
-def read_table(
-    file: IO[bytes],
-    progress: Callable[[], float],
-    *,
-    label: Column | None,
-    ignore: Any,
-    header: bool | None,
-    skip: int | None,
-    separator: str | None,
-    decimal: str | None,
-) -> Dataset:
-    """The table in ``file``. ``progress()`` is the share of the file that has been read."""
-    lines = numbered_lines(file, skip or 0)
+def read_table(file: IO[bytes], options: dict[str, Any]) -> Dataset:
+    """The table in ``file``. ``options`` are the keywords of ``load``."""
+    label, ignore, header, separator = map(options.get, ("label", "ignore", "header", "separator"))
+    content = io.BytesIO()
+    while content.write(file.read(BLOCK)):
+        require_room(content.tell() / 4)
+    size = content.tell()
+    text = as_text(content)
+    lines = numbered_lines(text, options["skip"] or 0)
     first = take(lines, SAMPLE, fewest=8, most=500)
-    layout = judge(first, separator, decimal, header)
+    if separator is None and 2 * sum(bool(BITS.fullmatch(line)) for _, line in first) > len(first):
+        first, lines = list(map(spaced, first)), map(spaced, lines)
+        header, separator = False, " "
+    layout = judge(first, separator, options["decimal"], header)
     kept, found = columns.roles(layout.names, layout.rows, label, ignore)
     lines = chain((line for line in first if line[0] >= layout.start), lines)
     lines = (line for line in lines if not COMMENT.match(line[1]))
     parts, labels, places = [], [], []
     while block := take(lines, BLOCK):
         places += [at for at, _ in block]
-        require_room(len(places) * len(kept) / progress())
+        require_room(len(places) * len(kept) * size / content.tell())
         frame = parse(block, layout, found)
         parts.append(columns.numbers(frame.iloc[:, kept], layout.decimal))
         if not (finite := np.isfinite(parts[-1])).all():
             i, j = divmod(int(finite.argmin()), len(kept))
             refuse_cell(block[i], kept[j], layout)
-        if found is not None:
-            labels += frame[found].fillna("").tolist()
+        labels.append(frame[found].fillna("").to_numpy(object))
         last = block[-1]
-    refuse_totals(last, layout)
+    # A spreadsheet's line of sums would pass for an example with an odd id or label.
+    if total := next(filter(TOTAL.fullmatch, cells(last[1], layout.separator)[:2]), None):
+        raise ValueError(f"Line {last[0]} is a summary ({total!r}), not an example. Remove it.")
     x = np.concatenate(parts) if len(parts) > 1 else parts[0]
     if label is not False and not columns.keeps_all(ignore):
-        columns.refuse_stray_column(x, kept, layout.names)
-    if found is None:
+        columns.warn_of_strays(x, kept, layout.names, places)
+    if not found:
         return Dataset(torch.from_numpy(x))
-    column = columns.describe(found, layout.names)
+    column, given = columns.describe(found[0], layout.names), label is not None
     y, names = as_labels(
-        labels, layout.decimal, lambda i: f"in line {places[i]}, {column}", label is not None
+        np.vstack(labels), layout.decimal, lambda i: f"in line {places[i]}, {column}", given
     )
     return Dataset(torch.from_numpy(x), y, label_names=names)
 
 
-def encoding_of(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # Without a mark, UTF-16 shows by the zero byte in each digit.
-    for name, zeros in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
-        if head.count(0) > len(head) / 4 and zeros.count(0) > 0.9 * head.count(0):
-            return name
-    return "utf-8-sig"
+def as_text(content: io.BytesIO) -> IO[str]:
+    whole = content.getvalue()
+    found = chardet.detect(whole, include_encodings=ENCODINGS, max_bytes=len(whole) + 1)
+    if found["encoding"] is None:
+        raise ValueError("It is not a table of text: it has zero bytes or other control codes.")
+    content.seek(0)
+    return io.TextIOWrapper(content, found["encoding"], "backslashreplace")
 
 
-def numbered_lines(file: IO[bytes], skip: int) -> Iterator[Line]:
+def numbered_lines(text: IO[str], skip: int) -> Iterator[Line]:
     """The lines after the first ``skip`` that hold anything, with their numbers."""
-    encoding = encoding_of(file.read(1024))
-    file.seek(0)
-    errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
-    with io.TextIOWrapper(file, encoding, errors) as text:
-        source = enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1)
-        for at, line in source:
-            if at <= skip:
-                continue
-            # A spreadsheet's cell may hold a line break.
-            while '"' in line and line.count('"') % 2 and OPEN_QUOTE.search(line):
-                end, more = next(source, (0, ""))
-                if not more or end > at + 20:
-                    raise ValueError(f"Line {at} opens a quotation that is not closed.")
-                line = line.rstrip("\n") + " " + more
-            if "\0" in line:
-                raise ValueError(f"It is not a table of text: line {at} has a zero byte.")
-            if len(line) > LONGEST_LINE:
-                raise ValueError(f"Line {at} is longer than {LONGEST_LINE:,} characters.")
-            if not line.isascii():
-                line = mend_letters(line)
-            if not BLANK.fullmatch(line):
-                yield at, line.rstrip("\n")
+    source = islice(enumerate(text, 1), skip, None)
+    for at, line in source:
+        # A spreadsheet's cell may hold a line break.
+        while '"' in line and line.count('"') % 2 and OPEN_QUOTE.search(line):
+            end, more = next(source, (0, ""))
+            if not more or end > at + 20:
+                raise ValueError(f"Line {at} opens a quotation that is not closed.")
+            line = line.rstrip("\n") + " " + more
+        if "\0" in line:
+            raise ValueError(f"It is not a table of text: line {at} has a zero byte.")
+        line = line.replace("\xa0", " ").replace("\ufeff", "")
+        if not BLANK.fullmatch(line):
+            yield at, line.rstrip("\n")
 
 
-def mend_letters(line: str) -> str:
-    """A line that is not UTF-8 is taken to come from Excel on a Western Windows."""
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        line = line.encode("utf-8", "surrogateescape").decode("cp1252", "backslashreplace")
-    return line.replace("\xa0", " ").replace("\ufeff", "")
+def spaced(line: Line) -> Line:
+    """A line that begins with a bit, with each character as a cell."""
+    run = line[1].strip(' \t",;')
+    return (line[0], " ".join(run)) if run.startswith(("0", "1")) else line
 
 
 def take(lines: Iterator[Line], characters: int, fewest: int = 1, most: int = 2**18) -> list[Line]:
@@ -126,7 +113,7 @@ def take(lines: Iterator[Line], characters: int, fewest: int = 1, most: int = 2*
     return taken
 
 
-def parse(block: list[Line], layout: Layout, label: int | None) -> pd.DataFrame:
+def parse(block: list[Line], layout: Layout, label: list[int]) -> pd.DataFrame:
     """One row for each line. Cells that a short line lacks are NaN."""
     width, separator = len(layout.rows[0]), layout.separator
     # pandas takes the width from the first row, so one of the right width goes first.
@@ -137,7 +124,7 @@ def parse(block: list[Line], layout: Layout, label: int | None) -> pd.DataFrame:
             sep=r"\s+" if separator == " " else separator,
             decimal=layout.decimal,
             header=None,
-            dtype=None if label is None else {label: object},
+            dtype=dict.fromkeys(label, object) or None,
             keep_default_na=False,
             na_values=[""],
             skipinitialspace=separator != " ",
@@ -161,11 +148,7 @@ def refuse_cell(line: Line, j: int, layout: Layout) -> NoReturn:
     """Say what is wrong with column ``j`` of a line."""
     at, row, width = line[0], cells(line[1], layout.separator), len(layout.rows[0])
     column = columns.describe(j, layout.names)
-    top = (
-        f" If the line is a title, pass skip={at}."
-        if at == layout.start and not layout.names
-        else ""
-    )
+    top = f" If it is a title, pass skip={at}." * (at == layout.start and not layout.names)
     if j >= len(row) and line[1].count(layout.separator) >= j and layout.separator != " ":
         row += [""] * width
     if j >= len(row):
@@ -176,8 +159,10 @@ def refuse_cell(line: Line, j: int, layout: Layout) -> NoReturn:
         advice = "Fill it in, or remove the row."
     elif columns.is_number(row[j]) and (other := ",."[layout.decimal == ","]) in row[j]:
         advice = f"If {other!r} marks the decimals throughout, pass decimal={other!r}."
-    elif " " in row[j] and all(map(columns.is_number, row[j].split())):
+    elif re.fullmatch(r"[-\d.]+( +[-\d.]+)+", row[j]) and (width == 1 or layout.separator == "\t"):
         advice = "If spaces separate the columns, pass separator=' '. Else remove them."
+    elif re.fullmatch(r"\W*\d[\W\d]*", row[j]):
+        advice = "Write it as -1234.5, with no separators of thousands, brackets or units."
     elif not any(columns.is_number(other_row[j]) for other_row in layout.rows):
         advice = f"{columns.settle(j, layout.names)}."
     elif top:
@@ -185,10 +170,3 @@ def refuse_cell(line: Line, j: int, layout: Layout) -> NoReturn:
     else:
         advice = "Mend it, or remove the row."
     raise ValueError(f"Line {at}, {column} holds {row[j][:40]!r}, not a finite number. {advice}")
-
-
-def refuse_totals(last: Line, layout: Layout) -> None:
-    """A spreadsheet's line of sums would pass for an example with an odd id or label."""
-    for cell in cells(last[1], layout.separator)[:2]:
-        if re.fullmatch(r"(grand )?totals?:?|sum:?|mean:?|average:?", cell, re.I):
-            raise ValueError(f"Line {last[0]} is a summary ({cell!r}), not an example. Remove it.")

@@ -70,6 +70,21 @@ def test_labels_come_from_pairs_frames_and_columns():
     assert (signs.y.tolist(), signs.label_names) == ([1, 0, 1], ("-1", "1"))
 
 
+def test_a_column_unlike_the_rest_is_pointed_out():
+    with pytest.warns(UserWarning, match="label='kind'"):
+        as_dataset(pd.DataFrame(BITS).assign(kind=[3, 1, 3]))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("targets", [BITS / 3, BITS, BITS[:, 0] / 3, BITS.reshape(3, 2, 2)])
+def test_targets_that_are_not_classes_are_left_out(targets):
+    pairs = TensorDataset(torch.tensor(BITS), torch.tensor(targets))
+    with pytest.warns(UserWarning, match="targets are not classes"):
+        data = as_dataset(pairs)
+    for same in (data, as_dataset(pairs, label=False)):
+        assert (same.x.tolist(), same.y) == (BITS.tolist(), None)
+
+
 def test_pillow_images_are_scaled():
     data = as_dataset([(Image.new("L", (3, 2), shade), 1) for shade in (51, 255)])
     assert (data.image_shape, data.y.tolist()) == ((2, 3), [1, 1])
@@ -107,7 +122,6 @@ def test_an_endless_stream_is_refused(monkeypatch):
         (pd.DataFrame({"a": [0, 1], "b": ["1", "l"]}), "'l' is not a number"),
         (pd.DataFrame({"a": [0, 1], "label": ["cat", None]}), "label of example 2 is missing"),
         (pd.DataFrame({"x": [0, 1], "y": [1, 0]}), "label='y', or label=False"),
-        (pd.DataFrame(BITS).assign(kind=[3, 1, 3]), "label='kind'"),
     ],
 )
 def test_what_cannot_be_data_says_why(data, message):

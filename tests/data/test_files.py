@@ -86,6 +86,21 @@ def test_an_archive_has_splits_and_labels(read):
     assert read(npz(a=ROWS, b=[5, 6]), key="a", label="b").y.tolist() == [5, 6]
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_array_that_could_be_the_labels_is_pointed_out(read):
+    content = npz(x=ROWS, phase=[1, 0], side=3, couplings=np.eye(3))
+    with pytest.warns(UserWarning, match="label='phase'") as caught:
+        assert read(content).y is None
+    assert len(caught) == 1
+    assert read(content, label="phase").y.tolist() == [1, 0]
+    assert read(content, label=False).y is read(npz(x_train=ROWS, x_test=ROWS)).y is None
+
+
+def test_black_is_zero_in_a_bitmap_too(tmp_path):
+    (tmp_path / "a.pbm").write_text("P1\n3 1\n1 0 0\n")  # The format's own 1 is black.
+    assert load(tmp_path / "a.pbm").x.tolist() == [[0, 1, 1]]
+
+
 def test_labels_come_from_a_file_or_a_column(read, tmp_path):
     images = tmp_path / "my-images-idx3-ubyte"
     images.write_bytes(idx(PICTURES))

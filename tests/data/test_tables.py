@@ -1,13 +1,16 @@
 import gzip
+import io
 import re
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn import datasets
 
-from rbm_tutor.data import limits, load, tables
+from rbm_tutor.data import as_dataset, limits, load, tables
 
 X = [[0.5, 1, 0], [0.25, 0, 1], [1, 1, 0], [0, 0, 0.75]]
 Y = [2, 0, 2, 1]
@@ -27,6 +30,14 @@ def read(tmp_path_factory):
         return load(path, *arguments, **options)
 
     return read
+
+
+def zipped(text):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.mkdir("survey")
+        archive.writestr("survey/table.csv", text)
+        archive.writestr("__MACOSX/survey/._table.csv", b"\0\5")
+    return file.getvalue()
 
 
 HABITS = {
@@ -51,6 +62,9 @@ HABITS = {
     "UTF-16": lambda t: t.encode("utf-16"),
     "UTF-16 without a mark": lambda t: t.encode("utf-16-be"),
     "gzip": lambda t: gzip.compress(t.encode("utf-16")),
+    "zip": zipped,
+    "code fence": lambda t: f"```csv\n{t}```\n",
+    "full-width digits": lambda t: t.replace("0.25", "０．２５"),
     "truth": lambda t: t.replace(",1,", ",TRUE,").replace(",0,", ",False,"),
 }
 
@@ -103,18 +117,13 @@ def test_spellings_of_a_label(read):
         read("a,label\n0,Cat\n1,cat\n")
 
 
-DIGITS = "".join(f"{y}{',0' * 62},200,{y + 1}\n" for y in (5, 0, 4))
+DIGITS = "".join(f"{y}{',0' * 58}{',200' * 5},{y + 1}\n" for y in (5, 0, 4))
 
 
 @pytest.mark.parametrize(
     ("text", "message", "options", "first_row"),
     [
         ("0,1\n1,0\n1,1\n", "header=True or header=False", {"header": False}, [0, 1]),
-        ("400,500,600\n0,1,0\n", "header=True or header=False", {"header": True}, [0, 1, 0]),
-        ("7,0,1,0\n3,1,1,0\n", "label=0 .* ignore=0", {"label": 0}, [0, 1, 0]),
-        ("7,0,1,0\n3,1,1,0\n", r"ignore=\[\]", {"ignore": []}, [7, 0, 1, 0]),
-        ("1,90,7\n2,80,9\n3,70,8\n", "ignore=0", {"ignore": 0}, [90, 7]),
-        (DIGITS, "label=0", {"label": 0}, [0] * 62 + [200, 6]),
         ("1,250;3\n2,500;4\n", "decimal=','", {"decimal": ","}, [1.25, 3]),
         ("1.250\t255\n7\t400\n", "decimal='.'", {"decimal": "."}, [1.25, 255]),
         ("a,class,label\n1,0,1\n", "label='class' or label='label'", {"label": "class"}, [1, 1]),
@@ -151,7 +160,14 @@ def test_an_ambiguity_names_the_argument_that_settles_it(text, message, options,
         (NAMED + "1,1,1,#DIV/0!\n", r"label in line 6, column 4 \('label'\) is missing"),
         ("id,a,b\ns1,0,1\ns2,1,0\nTotal,1,1\n", "Line 4 is a summary"),
         (BARE + '0,"1,0\n', "Line 5 opens a quotation"),
-        ("0110\n1001\n", "run of bits"),
+        ("0110\n1001\n0111\n101\n", "Line 4 has 3 of 4 cells"),
+        ("0110\n1001\n0111\n10x1\n", "Line 4, column 3 holds 'x'"),
+        ("shot,count\n0110,17\n1001,3\n", r"column 1 \('shot'\) are runs of bits"),
+        ("a,b,c,d\n1,0,y,0\n0,1,maybe,1\n1,1,n,0\n", "Line 3, column 3 .* holds 'maybe'"),
+        (BARE + "0,n,1\n", "Line 5, column 2 holds 'n'"),
+        ('a,b\n1,"1,234.5"\n2,7.5\n', "Line 2, column 2 .* separators of thousands"),
+        ("a,b\n1,(0.5)\n2,7.5\n", "Line 2, column 2 .* brackets"),
+        (zipped(BARE)[:-9], "cut short"),
         ("", "no rows"),
         ("a,b,c\n", "no rows"),
         ("<!DOCTYPE html>\n1,2\n", "web page"),
@@ -162,6 +178,121 @@ def test_an_ambiguity_names_the_argument_that_settles_it(text, message, options,
 def test_a_fault_is_reported_where_it_is(text, message, read):
     with pytest.raises(ValueError, match=f"table.csv: .*{message}"):
         read(text)
+
+
+BITS = np.random.default_rng(0).integers(2, size=(30, 6))
+GREYS = np.random.default_rng(1).random((30, 9)).round(2)
+CLASSES = np.arange(30) % 3
+
+
+def csv(rows, header=False):
+    return pd.DataFrame(rows).to_csv(header=header, index=False, float_format="%g")
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options", "first_row"),
+    [
+        (csv(np.r_[[[0, 1, 2, 4, 7, 9]], BITS]), "Line 1 .*header=True", {"header": True}, BITS[0]),
+        (csv(np.r_[[[9, 4, 7, 2, 8, 5]], BITS]), "Line 1 .*header=True", {"header": True}, BITS[0]),
+        ("400,500,600\n0,1,0\n", "Line 1 .*header=True", {"header": True}, [0, 1, 0]),
+        (csv(np.r_[BITS, [BITS.sum(0)]]), r"Line 31 .*ignore=\[\]", {"ignore": []}, BITS[0]),
+        (csv(np.r_[BITS, [BITS.mean(0)]]), r"Line 31 .*ignore=\[\]", {"ignore": []}, BITS[0]),
+        ("7,0,1,0\n3,1,1,0\n", "label=0 .* ignore=0", {"label": 0}, [0, 1, 0]),
+        ("7,0,1,0\n3,1,1,0\n", r"ignore=\[\]", {"ignore": []}, [7, 0, 1, 0]),
+        (csv(np.insert(GREYS, 4, CLASSES, 1)), "column 5 .*label=4", {"label": 4}, GREYS[0]),
+        (csv(np.c_[BITS, GREYS[:, 0]]), "column 7 .*ignore=6", {"ignore": 6}, BITS[0]),
+        ("1,90,7\n2,80,9\n3,70,8\n", "ignore=0", {"ignore": 0}, [90, 7]),
+        (csv(np.c_[np.arange(30) * 7, 99 * GREYS]), "ignore=0", {"ignore": 0}, 99 * GREYS[0]),
+        (DIGITS, "label=0", {"label": 0}, [0] * 58 + [200] * 5 + [6]),
+        (csv(BITS, ["viewerId", *"abcde"]), "ignore='viewerId'", {"ignore": 0}, BITS[0, 1:]),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_what_is_unlike_the_rest_is_pointed_out(text, message, options, first_row, read):
+    with pytest.warns(UserWarning, match=message):
+        read(text)
+    np.testing.assert_allclose(read(text, **options).x[0], first_row, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "diabetes", "digits"])
+def test_published_tables_load_in_silence(name, read):
+    frame = getattr(datasets, f"load_{name}")(as_frame=True).data
+    for header in (True, False):
+        data = read(frame.to_csv(index=False, header=header))
+        np.testing.assert_allclose(data.x, frame, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["userId", "userID", "user_id", "User ID"])
+def test_an_id_is_known_by_the_last_word_of_its_name(name, read):
+    data = read(csv(np.c_[BITS, CLASSES + 5], ["valid", "GRID", *"abcd", name]))
+    assert data.x.tolist() == BITS.tolist()
+
+
+def test_without_labels_every_named_column_is_a_unit(read):
+    rows = np.c_[np.arange(30), BITS[:, :2], CLASSES]
+    frame = pd.DataFrame(rows, columns=["id", "x", "y", "target"])
+    for data in (read(frame.to_csv(), label=False), as_dataset(frame, label=False)):
+        assert (data.x.tolist(), data.y) == (rows.tolist(), None)
+
+
+def test_a_label_may_be_in_one_hot_columns(read):
+    rows, names = np.c_[BITS, np.eye(3)[CLASSES]], [*"abcdef", "cat", "dog", "hen"]
+    for data in (
+        read(csv(rows), label=[6, 7, 8]),
+        read(csv(rows, names), label=names[6:]),
+        as_dataset(rows, label=range(-3, 0)),
+        as_dataset(pd.DataFrame(rows > 0, columns=names), label=names[6:]),
+    ):
+        assert (data.x.tolist(), data.y.tolist()) == (BITS.tolist(), CLASSES.tolist())
+    rows[4, 6] = 1
+    with pytest.raises(ValueError, match=r"line 5, column 7 is not a single 1 among 0s"):
+        read(csv(rows), label=[6, 7, 8])
+
+
+@pytest.mark.parametrize("width", [2, 6, 400])
+@pytest.mark.parametrize(("top", "line"), [("", "{}\n"), ("shots\n", '"{}",\r\n')])
+def test_rows_of_bits_need_no_separator(width, top, line, read):
+    rows = np.resize(np.r_[0, 1, BITS.ravel()], (9, width))
+    data = read(top + "".join(line.format("".join(map(str, row))) for row in rows))
+    assert data.x.tolist() == rows.tolist()
+
+
+@pytest.mark.parametrize("letters", ["ny", "NY", "FT"])
+@pytest.mark.parametrize("header", [False, [*"abcdef"]])
+def test_columns_of_yes_and_no_as_letters(letters, header, read):
+    cells = np.array([*letters])[BITS]
+    for rows in (cells, np.c_[BITS[:, :5], cells[:, 5]], np.c_[cells[:, 0], BITS[:, 1:]]):
+        assert read(csv(rows, header)).x.tolist() == BITS.tolist()
+
+
+def test_letters_stay_names_and_labels(read):
+    data = read("n,t,label\n0,1,y\n1,1,n\n")
+    assert (data.x.tolist(), data.label_names) == ([[0, 1], [1, 1]], ("n", "y"))
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+@pytest.mark.parametrize(("word", "rows"), [("é", 1), ("€5", 1), ("l’œuf", 9), ("Größe", 40_000)])
+def test_a_letter_keeps_its_meaning_however_late_it_comes(encoding, word, rows, read):
+    text = "a\tb\tlabel\n" + "0\t1\tA\n" * rows + f"1\t1\t{word}\n"
+    assert read(text.encode(encoding)).label_names == ("A", word)
+
+
+def test_names_in_another_encoding_do_not_stop_the_numbers(read):
+    for encoding in ("shift_jis", "cp1251", "gbk"):
+        assert read(("кот,пёс,ёж\n" + BARE).encode(encoding)).x.tolist() == X
+
+
+def test_a_separator_is_suggested_only_where_it_helps(read):
+    for text, options, mark in [(BARE.replace(",", ":"), {}, ":"), (BARE, {"separator": ";"}, ",")]:
+        with pytest.raises(ValueError, match=f"Pass separator='{mark}'"):
+            read(text, **options)
+        assert read(text, separator=mark).x.tolist() == X
+    for text in ("a,b\ncat,dog\nhen,fox\n", "a,b,c\n", "Dear reader\n", "a,b\n1,2 3\n4,5\n"):
+        with pytest.raises(ValueError) as refusal:
+            read(text)
+        assert not re.search("(?i)pass (its )?separator", str(refusal.value))
 
 
 def test_wrong_arguments_are_named(read):
@@ -244,7 +375,7 @@ def test_any_spoilt_cell_is_found(read, table, header, spoilt, data):
         read(frame.to_csv(header=header, index=False))
 
 
-@pytest.mark.filterwarnings("ignore:The (text|labels)")
+@pytest.mark.filterwarnings("ignore:The (text|labels|numbers)", "ignore:Line .* is unlike")
 @seeded
 @given(st.lists(st.sampled_from([*'0011.,,;\t \n\n\r"#-a', "label", "id", "\xff"]), max_size=40))
 def test_any_text_gives_finite_rows_or_an_error_of_ours(read, pieces):
