@@ -73,7 +73,7 @@ def read_npz(
         if not keys:
             raise ValueError(
                 "It is an archive without NumPy arrays. Save a workbook as CSV and a tensor with "
-                "numpy.save, and unpack an archive of several files."
+                "numpy.save, and unpack several files."
             )
 
         def read(argument: str, name: str) -> np.ndarray:

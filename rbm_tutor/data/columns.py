@@ -50,8 +50,7 @@ def numbers(frame: Any, decimal: str = ".") -> np.ndarray:
     plain = np.array([isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in frame.dtypes])
     with np.errstate(over="ignore"):
         if plain.all():
-            values[:] = frame.to_numpy(np.float32)
-            return values
+            return np.array(frame, np.float32, order="C")
         values[:, plain] = frame.loc[:, plain].to_numpy(np.float32)
         for j in np.flatnonzero(~plain):
             codes, cells = frame.iloc[:, j].factorize()  # An empty cell gets the code -1.
@@ -157,13 +156,11 @@ def keeps_all(ignore: Any) -> bool:
     return isinstance(ignore, list | tuple) and not ignore
 
 
-def unlike(x: np.ndarray, whole: np.ndarray, may_count: bool = True) -> list[int]:
-    """The few rows of ``x`` that are unlike the rest. ``whole`` says which hold whole numbers."""
+def unlike(x: np.ndarray, may_count: bool = True) -> list[int]:
+    """The few rows of ``x`` that are unlike the rest."""
     peak = np.maximum(x.max(1), -x.min(1))
-    # Among values up to 1 in size, a row that reaches 2. Among bits, a row with fractions.
-    for odd, usual in ((peak >= 2, peak <= 1), (~whole, whole & (peak <= 1))):
-        if 0 < odd.sum() <= min(3, usual.sum() / 2) and (odd | usual).all():
-            return np.flatnonzero(odd).tolist()
+    if 0 < (peak >= 2).sum() == (peak > 1).sum() <= min(3, len(x) / 3):  # the others within ±1
+        return np.flatnonzero(peak >= 2).tolist()
     # A first row that alone rises throughout: by ones, for long, or above all the others.
     steps = np.diff(x[:2])
     if not may_count or x.shape[1] < 3 or (steps > 0).all(1).tolist() != [True, False]:
@@ -175,17 +172,17 @@ def warn_of_strays(
     x: np.ndarray, kept: list[int], names: Sequence[str] | None, lines: Sequence[int] = ()
 ) -> None:
     """Headers, totals, ids and labels among the ``kept`` columns show by being unlike the rest."""
-    whole, n = x == np.rint(x), len(kept)
-    rows = unlike(x, whole.all(1), not names) if lines else []
+    rows = unlike(x, not names) if lines else []
     for i in rows:
         advice = "Pass header=True if it holds names" if i == 0 and not names else "Mend it"
         message = f"Line {lines[i]} is unlike the others, but was taken as an example. {advice}"
         warnings.warn(f"{message}, or pass ignore=[] to keep it.", stacklevel=2)
-    odd = set() if rows else set(unlike(x.T, whole.all(0)))
+    odd, n = set() if rows else set(unlike(x.T)), len(kept)
+    whole = {j for j in (0, n - 1) if not (x[:, j] % 1).any()}
     if n > 64 and math.isqrt(n - 1) ** 2 == n - 1:  # a square of pixels, and one more
-        odd |= {j for j in (0, n - 1) if whole[:, j].all() and 1 < x[:, j].max() < x.max() / 2}
-    if names and names[kept[0]] and ID_NAME.fullmatch(names[kept[0]]) and whole[:, 0].all():
-        odd.add(0)
+        odd |= {j for j in whole if 1 < x[:, j].max() < x.max() / 2}
+    if names and names[kept[0]] and ID_NAME.fullmatch(names[kept[0]]):
+        odd |= whole & {0}
     for j in sorted(odd):
         message = f"The numbers in {describe(kept[j], names)} were taken as data, but look like"
         advice = f"{settle(kept[j], names)}, or ignore=[] to keep it."

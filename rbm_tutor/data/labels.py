@@ -68,6 +68,8 @@ def warn_of_spellings(words: list[str]) -> None:
     seen: dict[str, str] = {}
     for word in words:
         plain = " ".join(word.casefold().rstrip(".").split())
+        bare = plain.encode("ascii", "ignore").decode()  # as where a file mixes two encodings
+        plain = bare if 2 * len(bare) > len(plain) else plain
         if len(plain) > 1 and seen.setdefault(plain, word) != word:
             message = f"The labels {seen[plain]!r} and {word!r} are counted as two classes."
             warnings.warn(message, stacklevel=2)

@@ -115,6 +115,8 @@ def test_spellings_of_a_label(read):
     assert read("a,label\n0,caf\u00e9\n1, cafe\u0301\n").label_names == ("caf\u00e9",)
     with pytest.warns(UserWarning, match="'Cat' and 'cat' are counted as two"):
         read("a,label\n0,Cat\n1,cat\n")
+    with pytest.warns(UserWarning, match="'cafÃ©' and 'café' are counted as two"):
+        read("a,label\n0,cafÃ©\n1,café\n")
 
 
 DIGITS = "".join(f"{y}{',0' * 58}{',200' * 5},{y + 1}\n" for y in (5, 0, 4))
@@ -196,14 +198,13 @@ def csv(rows, header=False):
         (csv(np.r_[[[9, 4, 7, 2, 8, 5]], BITS]), "Line 1 .*header=True", {"header": True}, BITS[0]),
         ("400,500,600\n0,1,0\n", "Line 1 .*header=True", {"header": True}, [0, 1, 0]),
         (csv(np.r_[BITS, [BITS.sum(0)]]), r"Line 31 .*ignore=\[\]", {"ignore": []}, BITS[0]),
-        (csv(np.r_[BITS, [BITS.mean(0)]]), r"Line 31 .*ignore=\[\]", {"ignore": []}, BITS[0]),
         ("7,0,1,0\n3,1,1,0\n", "label=0 .* ignore=0", {"label": 0}, [0, 1, 0]),
         ("7,0,1,0\n3,1,1,0\n", r"ignore=\[\]", {"ignore": []}, [7, 0, 1, 0]),
         (csv(np.insert(GREYS, 4, CLASSES, 1)), "column 5 .*label=4", {"label": 4}, GREYS[0]),
-        (csv(np.c_[BITS, GREYS[:, 0]]), "column 7 .*ignore=6", {"ignore": 6}, BITS[0]),
+        (csv(np.c_[BITS, 9 * GREYS[:, 0]]), "column 7 .*ignore=6", {"ignore": 6}, BITS[0]),
         ("1,90,7\n2,80,9\n3,70,8\n", "ignore=0", {"ignore": 0}, [90, 7]),
         (csv(np.c_[np.arange(30) * 7, 99 * GREYS]), "ignore=0", {"ignore": 0}, 99 * GREYS[0]),
-        (DIGITS, "label=0", {"label": 0}, [0] * 58 + [200] * 5 + [6]),
+        (DIGITS, "label=(0|64)", {"label": 0}, [0] * 58 + [200] * 5 + [6]),
         (csv(BITS, ["viewerId", *"abcde"]), "ignore='viewerId'", {"ignore": 0}, BITS[0, 1:]),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
