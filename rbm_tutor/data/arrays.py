@@ -73,7 +73,7 @@ def read_npz(
         if not keys:
             raise ValueError(
                 "It is an archive without NumPy arrays. Save a workbook as CSV and a tensor with "
-                "numpy.save, and unpack several files."
+                "numpy.save, and unpack anything else."
             )
 
         def read(argument: str, name: str) -> np.ndarray:

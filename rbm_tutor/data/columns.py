@@ -169,7 +169,7 @@ def unlike(x: np.ndarray, may_count: bool = True) -> list[int]:
 
 
 def warn_of_strays(
-    x: np.ndarray, kept: list[int], names: Sequence[str] | None, lines: Sequence[int] = ()
+    x: np.ndarray, kept: list[int], names: list[str] | None, label: Any, lines: Sequence[int] = ()
 ) -> None:
     """Headers, totals, ids and labels among the ``kept`` columns show by being unlike the rest."""
     rows = unlike(x, not names) if lines else []
@@ -183,7 +183,7 @@ def warn_of_strays(
         odd |= {j for j in whole if 1 < x[:, j].max() < x.max() / 2}
     if names and names[kept[0]] and ID_NAME.fullmatch(names[kept[0]]):
         odd |= whole & {0}
-    for j in sorted(odd):
+    for j in [] if label is False else sorted(odd):
         message = f"The numbers in {describe(kept[j], names)} were taken as data, but look like"
         advice = f"{settle(kept[j], names)}, or ignore=[] to keep it."
         warnings.warn(f"{message} labels or ids. {advice}", stacklevel=2)

@@ -173,8 +173,8 @@ def from_frame(frame: Any, label: Any, ignore: Any) -> Dataset:
             f"In row {i + 1}, {where} of data, {str(cell)!r} is not a number. "
             f"{columns.settle(kept[j], names)}, in a call of as_dataset."
         )
-    if label is not False and not columns.keeps_all(ignore):
-        columns.warn_of_strays(x, kept, names)
+    if not columns.keeps_all(ignore):
+        columns.warn_of_strays(x, kept, names, label)
     data, cells = Dataset(torch.from_numpy(x)), frame.iloc[:, found]
     return with_labels(data, np.where(cells.isna(), "", cells.to_numpy(object))) if found else data
 

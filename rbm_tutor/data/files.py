@@ -5,7 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -39,8 +39,8 @@ def read(path: Path, split: str, options: dict[str, Any]) -> Dataset:
     except (ValueError, TypeError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{path}: {error}") from error.__cause__
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise ValueError(f"{path}: It is damaged, locked or cut short ({error}).") from error
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise ValueError(f"{path}: It is damaged or cut short ({error}).") from error
 
 
 def checked(options: dict[str, Any]) -> dict[str, Any]:
@@ -88,7 +88,8 @@ def opened(path: Path) -> Iterator[tuple[IO[bytes], bytes]]:
             archive = zipfile.ZipFile(file)
             names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.", name)]
             if len(names) == 1 and not names[0].endswith((".npy", ".xml")):
-                file = stack.enter_context(archive.open(names[0]))
+                with suppress(RuntimeError):  # With a password, it is left to be unpacked.
+                    file = stack.enter_context(archive.open(names[0]))
         file.seek(0)
         yield file, file.peek(64)[:64]
 
@@ -109,9 +110,7 @@ def read_file(path: Path, split: str, options: dict[str, Any]) -> Dataset:
         for signature, what in FOREIGN.items():
             if re.match(signature, head):
                 raise ValueError(f"It is {what}.")
-        refuse_unused(
-            "a table", options, "label", "ignore", "header", "skip", "separator", "decimal"
-        )
+        refuse_unused("a table", options, *options.keys() - {"key", "size", "color"})
         from rbm_tutor.data.tables import read_table  # pandas is loaded only now.
 
         return read_table(file, options)

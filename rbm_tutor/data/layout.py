@@ -45,8 +45,6 @@ def judge(
 ) -> Layout:
     """The layout of a table that begins with these ``lines``. None means that it must be found."""
     body = [line for line in lines if not COMMENT.match(line[1])]
-    if not body:
-        raise ValueError("It has no rows of numbers.")
     separator = separator or likeliest_separator([text for _, text in body[1:][-5:] or body])
     rows = {at: row for at, text in body if (row := cells(text, separator))}
     width, start = extent(rows)

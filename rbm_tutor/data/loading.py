@@ -1,6 +1,5 @@
 """Data sets by name or by path."""
 
-from collections.abc import Sequence
 from importlib import resources
 from os import PathLike
 from pathlib import Path
@@ -21,7 +20,7 @@ def load(
     name_or_path: str | PathLike[str],
     split: str = "train",
     *,
-    label: str | int | Sequence[str | int] | PathLike[str] | None = None,
+    label: str | int | list[str | int] | PathLike[str] | None = None,
     ignore: str | int | list[str | int] | None = None,
     size: int | tuple[int, int] | None = None,
     color: bool | None = None,

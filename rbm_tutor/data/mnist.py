@@ -3,6 +3,7 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -60,10 +61,10 @@ def whole_set(name: str, split: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def download(source: Source, cache: Path) -> None:
-    """Have torchvision fetch and check the four files, and only then move them into ``cache``."""
+    """Have torchvision fetch and check the four files, and only then copy them into ``cache``."""
     import torchvision
 
-    with sources.staging(cache) as scratch:
+    with TemporaryDirectory() as scratch:
         try:
             getattr(torchvision.datasets, source.torchvision_name)(scratch, download=True)
         except (RuntimeError, OSError) as error:
@@ -73,5 +74,5 @@ def download(source: Source, cache: Path) -> None:
                 f"set RBM_TUTOR_DATA to a folder that has them in {source.torchvision_name}/raw. "
                 "The -10k subsets need no download."
             ) from error
-        for path in list(scratch.rglob("*.gz")):
+        for path in Path(scratch).rglob("*.gz"):
             sources.publish(path, cache)

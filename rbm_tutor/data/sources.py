@@ -3,13 +3,14 @@
 import gzip
 import hashlib
 import os
-import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rbm_tutor.storage.atomic import write_whole
 
 
 @dataclass(frozen=True)
@@ -27,18 +28,16 @@ class Original:
     def content(self) -> bytes:
         """The checked bytes, from a copy on this machine, zipped or not, or else downloaded."""
         path = find(folders(self.folder), self.name, f"{self.name}.zip") or self.download()
-        if path.suffix == ".zip":
-            return checked(path, self.md5, packing="zip")
-        return checked(path, self.md5)
+        return checked(path, self.md5, "zip" if path.suffix == ".zip" else None)
 
     def download(self) -> Path:
         import pooch
 
         cache = cache_folder() / self.folder
         try:
-            with staging(cache) as scratch:
+            with TemporaryDirectory() as scratch:
                 pooch.retrieve(self.url, f"md5:{self.md5}", self.name, scratch)
-                publish(scratch / self.name, cache)
+                publish(Path(scratch, self.name), cache)
         except (OSError, ValueError) as error:  # pooch gives ValueError for a wrong checksum.
             raise ConnectionError(
                 f"{self.url} could not be downloaded ({type(error).__name__}). Put {self.name} "
@@ -85,18 +84,10 @@ def checked(path: Path, md5: str, packing: str | None = None) -> bytes:
     return content
 
 
-@contextmanager
-def staging(cache: Path) -> Iterator[Path]:
-    """A folder for this process alone, on the cache's own disk so that a move is atomic."""
-    cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache) as scratch:
-        yield Path(scratch)
-
-
 def publish(path: Path, cache: Path) -> None:
-    """Move a checked file into the cache in one step, so that nobody ever reads half of it."""
+    """Copy a checked file into the cache in one step, so that nobody ever reads half of it."""
     try:
-        path.replace(cache / path.name)
+        write_whole(cache / path.name, path.read_bytes())
     except PermissionError:
         # Windows refuses while another process, which was quicker, is reading its own copy.
         if not (cache / path.name).is_file():

@@ -59,8 +59,8 @@ def read_table(file: IO[bytes], options: dict[str, Any]) -> Dataset:
     if total := next(filter(TOTAL.fullmatch, cells(last[1], layout.separator)[:2]), None):
         raise ValueError(f"Line {last[0]} is a summary ({total!r}), not an example. Remove it.")
     x = np.concatenate(parts) if len(parts) > 1 else parts[0]
-    if label is not False and not columns.keeps_all(ignore):
-        columns.warn_of_strays(x, kept, layout.names, places)
+    if not columns.keeps_all(ignore):
+        columns.warn_of_strays(x, kept, layout.names, label, places)
     if not found:
         return Dataset(torch.from_numpy(x))
     column, given = columns.describe(found[0], layout.names), label is not None

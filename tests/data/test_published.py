@@ -1,4 +1,5 @@
 import dataclasses
+import errno
 import hashlib
 import io
 import subprocess
@@ -107,13 +108,12 @@ def test_a_failed_download_says_what_to_put_where_and_leaves_nothing(fault, serv
         server.server_close()
     with pytest.raises(ConnectionError, match=r"Put 805_SNP_1000G_real.hapt into .*cache.genomes"):
         rt.data.load("genomes")
-    assert not list((tmp_path / "cache" / "genomes").iterdir())
+    assert not list(tmp_path.glob("cache/genomes/*"))
 
 
 def test_two_processes_can_fetch_at_once(serve, tmp_path):
     serve("GENOMES", HAPLOTYPES).barrier = threading.Barrier(2)  # Neither is answered alone.
-    # Running the one file spares each process the import of torch.
-    code = f"import runpy; Original = runpy.run_path({sources.__file__!r})['Original']; "
+    code = "from rbm_tutor.data.sources import Original; "
     code += f"print(len({published.GENOMES!r}.content()))"
     runs = [subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) for _ in "ab"]
     assert [int(run.communicate(timeout=60)[0]) for run in runs] == [len(HAPLOTYPES)] * 2
@@ -122,13 +122,15 @@ def test_two_processes_can_fetch_at_once(serve, tmp_path):
 
 def test_losing_the_race_on_windows_is_no_failure(tmp_path, monkeypatch):
     def in_use(path, target):
-        raise PermissionError
+        raise PermissionError(errno.EACCES, "in use")
 
+    (scratch := tmp_path / "scratch").mkdir()
+    (scratch / "file").touch()
     monkeypatch.setattr(Path, "replace", in_use)
     with pytest.raises(PermissionError):
-        sources.publish(Path("scratch", "file"), tmp_path)
+        sources.publish(scratch / "file", tmp_path)
     (tmp_path / "file").touch()
-    sources.publish(Path("scratch", "file"), tmp_path)
+    sources.publish(scratch / "file", tmp_path)
 
 
 def test_a_zipped_copy_is_used_and_checked(serve, tmp_path, monkeypatch):

@@ -236,6 +236,11 @@ def test_without_labels_every_named_column_is_a_unit(read):
         assert (data.x.tolist(), data.y) == (rows.tolist(), None)
 
 
+def test_a_stray_row_is_pointed_out_without_labels_too(read):
+    with pytest.warns(UserWarning, match="Line 1 is unlike"):
+        read(csv(np.r_[[[9, 4, 7, 2, 8, 5]], BITS]), label=False)
+
+
 def test_a_label_may_be_in_one_hot_columns(read):
     rows, names = np.c_[BITS, np.eye(3)[CLASSES]], [*"abcdef", "cat", "dog", "hen"]
     for data in (
