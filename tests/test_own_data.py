@@ -171,8 +171,9 @@ TABLES = arrays(st.sampled_from(ARRAY_TYPES[:-2]).map(np.dtype), st.tuples(SIZES
 @given(TABLES)
 def test_any_table_is_taken_unchanged_if_it_is_in_range_and_refused_if_not(table):
     model = random_rbm(table.shape[1]).double()
-    if ((table >= 0) & (table <= 1)).all():
-        assert rt.sample(model, table, steps=0).tolist() == table.tolist()
+    values = table.astype(float)
+    if ((values >= -1e-5) & (values <= 1 + 1e-5)).all():  # A scaler's rounding is taken off.
+        assert rt.sample(model, table, steps=0).tolist() == values.clip(0, 1).tolist()
     else:
         with pytest.raises(ValueError, match=r"start (must lie between|contains NaN)"):
             rt.sample(model, table, steps=0)
