@@ -78,7 +78,7 @@ def instance(name: str, value: Any, kind: Any, wanted: str) -> None:
 def path(name: str, value: Any) -> Path:
     """``value`` as a path, with ``~`` as the home folder."""
     instance(name, value, str | os.PathLike, "the name of a file or folder")
-    return Path(value).expanduser()
+    return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's own refuses "~draft")
 
 
 def array(name: str, value: Any) -> np.ndarray:

@@ -40,17 +40,17 @@ def real(name: str, value: Any) -> Tensor:
 def rows(name: str, value: Any, width: int | None = None) -> Tensor:
     """One or more rows, which should have this ``width``. Images are flattened."""
     x = real(name, value)
-    x = x.flatten(1) if x.ndim > 2 else x
+    is_table, x = x.ndim == 2, x.flatten(1) if x.ndim > 2 else x
     if x.ndim != 2 or len(x) == 0 or width not in (None, x.shape[1]):
         is_single = x.numel() == width or (width is None and x.ndim == 1 and len(x) > 0)
         units = "" if width is None else f", for the model's {width} visible units"
         hint = f" For a single sample, pass {name}[None]." if is_single else ""
         if x.ndim == 2 and len(x) and x.shape[1] - 1 == width:
             hint = " Does one column hold labels or an index?"
-        elif x.ndim == 2 and len(x) == width:
+        elif is_table and len(x) == width:
             hint = f" If each column is a sample, pass {name}.T."
         raise ValueError(
-            f"{name} must have shape (n, {width or 'units'}) with n ≥ 1{units}, "
+            f"{name} must have shape (n, {width or 'units'}) with n >= 1{units}, "
             f"not {tuple(x.shape)}.{hint}"
         )
     return x

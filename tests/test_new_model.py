@@ -7,7 +7,7 @@ import rbm_tutor as rt
 from helpers import ROOT, assert_follows, bits
 
 
-def test_the_documented_model_learns_and_is_sampled_rightly():
+def test_the_documented_kind_of_unit_learns_and_is_sampled_rightly():
     page, names = (ROOT / "docs" / "new-models.md").read_text("utf-8"), {}
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
