@@ -50,7 +50,7 @@ def rows(name: str, value: Any, width: int | None = None) -> Tensor:
         elif is_table and len(x) == width:
             hint = f" If each column is a sample, pass {name}.T."
         raise ValueError(
-            f"{name} must have shape (n, {width or 'units'}) with n >= 1{units}, "
+            f"{name} must have shape (n, {width or 'units'}) with n ≥ 1{units}, "
             f"not {tuple(x.shape)}.{hint}"
         )
     return x

@@ -187,7 +187,7 @@ def test_nan_counts_as_divergence():
     [
         ({"data": 255 * bits(5)}, "x / 255"),
         ({"data": bits(4)}, "5 visible units"),
-        ({"data": bits(5)[:0]}, "n >= 1"),
+        ({"data": bits(5)[:0]}, "n ≥ 1"),
         ({"data": bits(5) * torch.nan}, "NaN"),
         ({"labels": None}, "needs labels"),
         ({"labels": [0, 1]}, "there are 32 rows"),
