@@ -1,8 +1,9 @@
 """Glauber dynamics that keeps each chain's fields, and changes them only when a spin flips.
 
-The heat bath flips a spin with probability σ(-2β s x), where x is its field. That is the chance
-that s x lies below a logistic threshold, and the thresholds do not depend on the state. So a sweep
-draws them all first, 64 at a time, and then needs one comparison for each spin.
+The heat bath sets a spin to +1 with probability σ(2βx), where x is its field. That is the chance
+that x exceeds logistic noise. The chains share their order, so a block of 64 visits a site
+together: one comparison gives all their new spins, as the bits of a word. Then each chain that has
+flipped adds a row of J to its fields.
 
 The orders of the sweeps come from torch, as in the reference. At T = 0 nothing else is random, so
 both paths take the same steps.
@@ -18,26 +19,36 @@ from numpy.polynomial import Chebyshev, Polynomial
 from torch import Tensor
 
 from rbm_tutor.kernels.backend import CannotServe
-from rbm_tutor.kernels.lanes import WIDTH, aligned, inlined, kernel, load, store, to_float, view
+from rbm_tutor.kernels.lanes import (
+    WIDTH,
+    aligned,
+    inlined,
+    kernel,
+    load,
+    lowest_one,
+    store,
+    to_float,
+    to_word,
+    view,
+)
 from rbm_tutor.kernels.philox import draw_key, random_lanes
 from rbm_tutor.kernels.threads import Advance, run_groups
 from rbm_tutor.models.spins import Pairwise
 
 # The fields gather rounding errors, so they are summed afresh after this many sweeps.
 REFRESH = 64
-# The fields of the chains that go through a sweep side by side should fit the first-level cache.
-CACHE_BYTES = 2**14
 # ln(1 + y) for y between 0 and 1, as accurate as float32. The highest power comes first.
 LOG_SERIES = tuple(Chebyshev.interpolate(np.log1p, 8, [0, 1]).convert(kind=Polynomial).coef[::-1])
 
 
-class Chains(NamedTuple):
-    """Some chains. Every row of sites is padded to whole blocks."""
+class Blocks(NamedTuple):
+    """Chains in blocks of 64. In a word, each chain of the block has a bit."""
 
-    spins: np.ndarray  # (chains, sites)
-    fields: np.ndarray  # (chains, sites)
-    centres: np.ndarray  # (chains, sites): of the thresholds' distributions
-    widths: np.ndarray  # (chains,): their scale, T / 2
+    up: np.ndarray  # (blocks, N): words of the spins that are +1
+    free: np.ndarray  # (blocks, N): words of the spins that may flip
+    fields: np.ndarray  # (blocks, 64, N and padding)
+    scale: np.ndarray  # (blocks, 64): of the noise, T / 2
+    count: np.ndarray  # (blocks,): how many of the 64 exist
 
 
 @inlined
@@ -58,53 +69,59 @@ def logistic(random: Any) -> Any:
 
 
 @inlined
-def add_row(fields: np.ndarray, chain: int, couplings: np.ndarray, i: int, change: float) -> None:
-    """Let one chain's fields follow a ``change`` of its spin ``i``."""
-    for j in range(0, fields.shape[1], WIDTH):
-        store(fields, (chain, j), load(fields, (chain, j)) + load(couplings, (i, j)) * change)
+def add_row(x: np.ndarray, chain: int, couplings: np.ndarray, i: Any, word: Any, size: int) -> None:
+    """Add ``size`` J_i to a chain's fields ``x`` if its bit of ``word`` is set; else subtract."""
+    change = size * (2 * np.int64(word >> np.uint64(chain) & np.uint64(1)) - 1)
+    for j in range(0, couplings.shape[1], WIDTH):
+        store(x, (chain, j), load(x, (chain, j)) + load(couplings, (i, j)) * change)
 
 
 @kernel
-def follow_fields(
-    group: Chains,
+def sweep_blocks(
+    blocks: Blocks,
     couplings: np.ndarray,
     field: np.ndarray,
+    margin: float,
     orders: np.ndarray,
     key: int,
-    first_chain: int,
+    first_block: int,
     start: int,
 ) -> None:
-    """Sweep a group of chains in place, once in each order, from sweep number ``start`` on."""
-    together = min(len(group.spins), max(4, CACHE_BYTES // field.nbytes))
-    flipping = np.empty(together, np.uint32)
-    for first in range(0, len(group.spins), together):
-        few = slice(first, first + together)
-        s, x, centres = group.spins[few], group.fields[few], group.centres[few]
-        thresholds, widths = centres.copy(), group.widths[few]
-        for sweep in range(len(orders)):
-            time = start + sweep
-            if time % REFRESH == 0:
-                for chain in range(len(s)):
+    """Sweep in place, once in each order, from sweep number ``start`` on.
+
+    Only at T = 0 is there a ``margin``, within which a field counts as zero and flips no spin.
+    """
+    column = np.zeros(WIDTH, np.float32)
+    for block, count in enumerate(blocks.count):
+        up, free, x = blocks.up[block], blocks.free[block], blocks.fields[block]
+        for sweep, order in enumerate(orders):
+            if (start + sweep) % REFRESH == 0:
+                for chain in range(count):
                     for j in range(0, len(field), WIDTH):
                         store(x, (chain, j), load(field, (j,)))
-                for i in range(len(couplings)):
-                    for chain in range(len(s)):
-                        add_row(x, chain, couplings, i, s[chain, i])
-            for chain in range(len(s)):
-                for j in range(0, len(field) if widths[chain] else 0, WIDTH):
-                    random = random_lanes(key, j // WIDTH, first_chain + first + chain, time)
-                    noise = logistic(random) * widths[chain]
-                    store(thresholds, (chain, j), load(centres, (chain, j)) + noise)
-            for k in range(len(couplings)):
-                # No processor can guess who flips, so the list is made without a branch.
-                i, n = np.uint64(orders[sweep, k]), 0  # unsigned: no test for negative indices
-                for chain in range(len(s)):
-                    flipping[np.uint64(n)] = chain
-                    n += s[chain, i] * x[chain, i] < thresholds[chain, i]
-                for m in range(n):
-                    who = flipping[m]
-                    s[who, i] = -s[who, i]
-                    add_row(x, who, couplings, i, s[who, i] + s[who, i])
+                for i in range(len(up)):
+                    for chain in range(count):
+                        add_row(x, chain, couplings, i, up[i], 1)
+            for i in order.view(np.uint64):  # unsigned: no test for negative indices
+                for chain in range(count):
+                    column[chain] = x[chain, i]
+                pull = load(column, (0,))
+                if not margin:
+                    random = random_lanes(key, i, first_block + block, start + sweep)
+                    pull = pull - logistic(random) * load(blocks.scale, (block, 0))
+                falls, rises = to_word(pull < -margin), to_word(pull * -1 < -margin)
+                flips = (falls & up[i] | rises & ~up[i]) & free[i]
+                up[i] ^= flips
+                while flips:
+                    add_row(x, lowest_one(flips), couplings, i, up[i], 2)
+                    flips &= flips - np.uint64(1)  # clears that bit
+
+
+def as_words(mask: np.ndarray) -> np.ndarray:
+    """Booleans ``(chains, N)`` as words ``(blocks, N)``."""
+    rows = np.zeros((mask.shape[1], len(mask) + -len(mask) % WIDTH), bool)
+    rows[:, : len(mask)] = mask.T
+    return np.packbits(rows, axis=1, bitorder="little").view(np.uint64).T.copy()
 
 
 def padded(x: Tensor, shape: tuple[int, ...], dtype: torch.dtype) -> np.ndarray:
@@ -132,29 +149,30 @@ def glauber_sweeps(
     (chains, n), dtype = spins.shape, torch.promote_types(spins.dtype, torch.float32)
     couplings, field = padded(model.couplings, (n, n), dtype), padded(model.field, (n,), dtype)
     quenched = isinstance(beta, float) and beta == math.inf
-    # At T = 0 the thresholds lie just below zero, so that a rounding error flips no spin.
-    centres = spins.new_full(spins.shape, -100 * quenched * torch.finfo(dtype).eps, dtype=dtype)
-    if clamp is not None:
-        centres.masked_fill_(clamp, -math.inf)
-    s = padded(spins, (chains, n), dtype)
-    everyone = Chains(
-        s,
-        aligned(s.shape, s.dtype.type),
-        padded(centres, (chains, n), torch.float32),
-        (spins.new_full((chains, 1), 0.5, dtype=torch.float32) / beta).float().numpy().ravel(),
+    margin = 100 * quenched * torch.finfo(dtype).eps
+    up = as_words((spins > 0).numpy())
+    held = np.broadcast_to(False if clamp is None else clamp.numpy(), (chains, n))
+    scale = torch.full((chains, 1), 0.5, dtype=torch.float64, device="cpu") / beta
+    blocks = Blocks(
+        up,
+        as_words(~held),
+        # Rows a power of two apart would compete for the same few places in the cache.
+        aligned((len(up), WIDTH, len(field) + 16), field.dtype.type),
+        padded(scale[:, 0], (chains,), torch.float32).reshape(-1, WIDTH),
+        np.minimum(chains - WIDTH * np.arange(len(up)), WIDTH),
     )
     key = 0 if quenched else draw_key(generator)
 
     def begin(orders: np.ndarray, time: int, group: slice) -> Advance:
-        fixed = Chains(*(x[group] for x in everyone)), couplings, field
-        return lambda a, b: follow_fields(*fixed, orders[a:b], key, group.start, time + a)
+        fixed = Blocks(*(x[group] for x in blocks)), couplings, field, margin
+        return lambda a, b: sweep_blocks(*fixed, orders[a:b], key, group.start, time + a)
 
-    at_once = 1 if quenched else REFRESH
+    at_once, seconds = 1 if quenched else REFRESH, n * (1e-7 + 2e-11 * n * min(chains, WIDTH))
     for time in range(0, sweeps, at_once):
-        before, count = s.copy(), min(at_once, sweeps - time)
+        before, count = up.copy(), min(at_once, sweeps - time)
         orders = [torch.randperm(n, generator=generator, device="cpu") for _ in range(count)]
-        work = partial(begin, torch.stack(orders).numpy(), time)
-        run_groups(work, chains, count, n * (3e-9 + 2e-11 * n))
-        if quenched and np.array_equal(s, before):
+        run_groups(partial(begin, torch.stack(orders).numpy(), time), len(up), count, seconds)
+        if quenched and np.array_equal(up, before):
             break  # every chain is at a fixed point
-    return torch.from_numpy(s[:, :n].copy()).to(spins.dtype)
+    bits = np.unpackbits(up.T.copy().view(np.uint8), axis=1, count=chains, bitorder="little")
+    return 2 * torch.from_numpy(bits.T.copy()).to(spins.dtype) - 1

@@ -50,7 +50,7 @@ def grow_cluster(
                 joins = np.int64(s[other] == satisfied) & np.int64(coins)
                 s[other] <<= joins
                 queue[np.uint64(size)] = other
-                size += joins
+                size += int(joins)
                 coins >>= np.uint64(1)
         done, n_coins = done + 1, n_coins - 2 * len(lattice.strides)
     return size

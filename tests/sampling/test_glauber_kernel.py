@@ -70,29 +70,30 @@ def test_sample_holds_clamped_spins_and_draws_the_others_given_them(shape):
     assert_follows(spins[:, 1:], (-energy).softmax(0))
 
 
-def test_the_thresholds_are_logistic_to_the_ends_of_the_tails():
+def test_the_noise_is_logistic_to_the_ends_of_the_tails():
     @numba.njit
-    def convert(random, thresholds):
+    def convert(random, noise):
         for i in range(0, len(random), lanes.WIDTH):
-            lanes.store(thresholds, (i,), glauber.logistic(lanes.load(random, (i,))))
+            lanes.store(noise, (i,), glauber.logistic(lanes.load(random, (i,))))
 
     ends = np.geomspace(1, 2**31, 2**12).astype(np.uint32) - 1
     random = np.concatenate([ends, ~ends, np.arange(2**16, dtype=np.uint32) * 65_537])
-    thresholds = np.empty(len(random), np.float32)
-    convert(random, thresholds)
-    np.testing.assert_allclose(thresholds, logit((random // 2 + 0.5) / 2**31), 2e-7, 1e-6)
+    noise = np.empty(len(random), np.float32)
+    convert(random, noise)
+    np.testing.assert_allclose(noise, logit((random // 2 + 0.5) / 2**31), 2e-7, 1e-6)
 
 
-@pytest.mark.parametrize(("n", "chains", "sweeps"), [(5, 70, 3), (64, 3, 4), (131, 13, 70)])
+@pytest.mark.parametrize(("n", "chains", "sweeps"), [(5, 150, 3), (64, 64, 4), (131, 13, 70)])
 def test_every_flip_is_the_heat_baths(n, chains, sweeps, kernel_numbers):
     model, start = glass(n).double(), random_start(chains, n)
     j, h, s = model.couplings.detach().numpy(), model.field.detach().numpy(), start.numpy().copy()
     generator = torch.Generator().manual_seed(0)
     torch.randint(2**63 - 1, (), generator=generator)  # the key
     for time in range(sweeps):
-        u = 1 - (kernel_numbers(0, chains, n // 64 + 1, time) + 0.5) / 2**32
+        u = (kernel_numbers(0, chains // 64 + 1, n, time).reshape(-1, n, 64) + 0.5) / 2**32
         for i in torch.randperm(n, generator=generator).tolist():
-            s[u[:, i] < expit(-2 * s[:, i] * (s @ j[i] + h[i]) / 1.3), i] *= -1
+            p_up = expit(2 * (s @ j[i] + h[i]) / 1.3)
+            s[:, i] = np.where(u[:, i].ravel()[:chains] < p_up, 1, -1)
     assert np.array_equal(compiled(model, start, temperature=1.3, sweeps=sweeps), s)
 
 
@@ -115,7 +116,7 @@ def test_at_zero_temperature_both_paths_take_the_same_steps(model, sweeps):
 @pytest.mark.parametrize("temperature", [0, 0.9])
 @pytest.mark.parametrize("n_threads", [2, 7])
 def test_threads_groups_and_pieces_change_nothing(temperature, n_threads, set_threads, monkeypatch):
-    run = partial(compiled, glass(70), 101, temperature=temperature, sweeps=140)
+    run = partial(compiled, glass(70), 500, temperature=temperature, sweeps=140)
     set_threads(1)
     expected = run()
     set_threads(n_threads)
