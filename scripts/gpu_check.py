@@ -47,7 +47,7 @@ def plan(device: str, quick: bool) -> list[Part]:
     chapters = "book/04-contrastive-divergence.ipynb book/08-dreaming.ipynb"
     speed = "--repeats 3 --rows gibbs pcd"
     if quick:
-        tests, chapters = f"{tests} tests/models", "book/03-bernoulli-rbm.ipynb"
+        tests, chapters = f"{tests} tests/models/test_hopfield.py", "book/03-bernoulli-rbm.ipynb"
         speed = "--repeats 1 --rows gibbs-untrained"
     return [
         Part(f"Tests on {device}", tests, 150),

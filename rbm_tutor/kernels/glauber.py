@@ -48,7 +48,7 @@ class Blocks(NamedTuple):
     free: np.ndarray  # (blocks, N): words of the spins that may flip
     fields: np.ndarray  # (blocks, 64, N and padding)
     scale: np.ndarray  # (blocks, 64): of the noise, T / 2
-    count: np.ndarray  # (blocks,): how many of the 64 exist
+    members: np.ndarray  # (blocks,): how many of the 64 exist
 
 
 @inlined
@@ -92,7 +92,7 @@ def sweep_blocks(
     Only at T = 0 is there a ``margin``, within which a field counts as zero and flips no spin.
     """
     column = np.zeros(WIDTH, np.float32)
-    for block, count in enumerate(blocks.count):
+    for block, count in enumerate(blocks.members):
         up, free, x = blocks.up[block], blocks.free[block], blocks.fields[block]
         for sweep, order in enumerate(orders):
             if (start + sweep) % REFRESH == 0:
