@@ -60,6 +60,11 @@ def positive(name: str, value: Any) -> float:
     return float(value)
 
 
+def duration(name: str, value: Any) -> float:
+    """``value`` as a float from zero to infinity."""
+    return math.inf if tensor(name, value).tolist() == math.inf else finite(name, value, minimum=0)
+
+
 def one_of(name: str, value: Any, allowed: Collection[str]) -> None:
     """Refuse a ``value`` that is not among the ``allowed`` words."""
     if not isinstance(value, str) or value not in allowed:

@@ -1,6 +1,9 @@
 """Changes that Ctrl-C must not leave half done."""
 
+import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 
 def wholly(assign: Callable[[], object]) -> None:
@@ -10,3 +13,25 @@ def wholly(assign: Callable[[], object]) -> None:
     except KeyboardInterrupt:
         assign()
         raise
+
+
+class Kept:
+    """A result that is worked out once for the length of a ``with`` block."""
+
+    def __init__(self) -> None:
+        # A lock marks the block, because Ctrl-C cannot stop its release, as it can a `finally`.
+        self.lock, self.result = threading.Lock(), None
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Kept, ()  # a copy is in no block
+
+    def get(self) -> Any:
+        """The result inside a block, and None outside."""
+        return self.result if self.lock.locked() else None
+
+    def block(self, work: Callable[[], Any]) -> AbstractContextManager[Any]:
+        """A block in which ``get`` returns what ``work`` returns now."""
+        if self.lock.locked():
+            return nullcontext()
+        self.result = work()
+        return self.lock

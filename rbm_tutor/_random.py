@@ -36,8 +36,3 @@ def uniform_like(x: Tensor, generator: torch.Generator) -> Tensor:
 def bernoulli(p: Tensor, generator: torch.Generator) -> Tensor:
     """1 with probability ``p``, else 0, independently for every entry."""
     return (uniform_like(p, generator) < p).to(p.dtype)
-
-
-def random_spins(shape: tuple[int, ...], like: Tensor, generator: torch.Generator) -> Tensor:
-    """Fair tosses of ±1, with the device and dtype of ``like``."""
-    return 2 * torch.randint(2, shape, generator=generator, device=like.device).to(like.dtype) - 1

@@ -12,6 +12,13 @@ from torch import Tensor, nn
 class Configured(nn.Module):
     """A torch module that knows its constructor's arguments."""
 
+    # Settings that can be changed later, each with the check that every new value passes.
+    _checked: tuple[tuple[str, Callable[[str, Any], Any]], ...] = ()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        check = dict(self._checked).get(name)
+        super().__setattr__(name, check(name, value) if check else value)
+
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if "__init__" in vars(cls):

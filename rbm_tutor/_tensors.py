@@ -97,6 +97,18 @@ def integers(value: Tensor | int, n: int, n_labels: int, device: torch.device) -
     return y.expand(n)
 
 
+def patterns(value: Any) -> Tensor:
+    """A floating-point copy of rows of ±1."""
+    x = real("patterns", value)
+    if x.ndim != 2 or x.numel() == 0:
+        raise ValueError(
+            f"patterns must have shape (P, N), not {tuple(x.shape)}. "
+            "For a single pattern, pass patterns[None]; for images, patterns.flatten(1)."
+        )
+    dtype = x.dtype if x.is_floating_point() else torch.get_default_dtype()
+    return spins("patterns", x).to(dtype, copy=True)
+
+
 def couplings(value: Any, field: Any) -> tuple[Tensor, Tensor]:
     """A symmetric matrix with a zero diagonal, and one field for each of its rows."""
     j = real("couplings", value)

@@ -27,6 +27,17 @@ def examples(
     return x, model.training_labels(labels, len(x)), _door.as_weights(weights, len(x))
 
 
+def require_every_label(tickets: Tensor, rows: int | None) -> None:
+    """Each label has so many ``tickets`` in the draw, and needs a place among the ``rows``."""
+    if rows and rows < len(tickets):
+        raise ValueError(
+            f"batch_size and chains must be at least the number of labels, {len(tickets)}, "
+            f"not {rows}."
+        )
+    if not tickets.all():
+        raise ValueError("weights must not be 0 for all the examples of a label.")
+
+
 def typical(x: Tensor, weights: Tensor | None) -> Tensor:
     """As many rows as ``x`` has, each of them as often as its weight says."""
     if weights is None:

@@ -7,19 +7,20 @@ from rbm_tutor.kernels.metropolis import run_lattices
 from rbm_tutor.models import Ising
 
 
-def measure_metropolis(
+def measure(
     model: Ising,
     spins: Tensor,
-    beta: float,
+    temperature: float,
     samples: int,
     thin: int,
     keep_states: bool,
     generator: torch.Generator,
+    sampler: object,
     offered: float,
 ) -> tuple[Tensor, Tensor, Tensor | None]:
     """m and the energy per spin, ``(samples, chains)``, and the states if they are to be kept."""
     _, totals, states = run_lattices(
-        model, spins, beta, samples * thin, generator, offered, thin, keep_states
+        model, spins, 1 / temperature, samples * thin, generator, offered, thin, keep_states
     )
     magnetization, bonds = totals.div_(model.n_spins).unbind(-1)
     energy = -model.coupling * bonds - model.field * magnetization

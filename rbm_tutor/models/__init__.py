@@ -1,4 +1,5 @@
 """Layers, energies and conditional distributions, one model a file."""
+# ruff: noqa: F401 (everything imported here is exported)
 
 from rbm_tutor.models.base import Machine, Model
 from rbm_tutor.models.boltzmann import BoltzmannMachine
@@ -10,16 +11,4 @@ from rbm_tutor.models.ising import Ising
 from rbm_tutor.models.rbm import RBM, BernoulliRBM
 from rbm_tutor.models.two_layer import TwoLayerModel
 
-__all__ = [
-    "RBM",
-    "BernoulliRBM",
-    "BoltzmannMachine",
-    "ConditionalRBM",
-    "DreamingBM",
-    "GaussianHiddenRBM",
-    "Hopfield",
-    "Ising",
-    "Machine",
-    "Model",
-    "TwoLayerModel",
-]
+__all__ = [name for name in dir() if callable(globals()[name])]

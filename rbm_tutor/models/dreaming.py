@@ -5,8 +5,7 @@ is called R here, because P counts the hidden units.
 """
 
 import math
-import threading
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import torch
@@ -14,6 +13,7 @@ from torch import Tensor, nn
 
 from rbm_tutor import _checks
 from rbm_tutor._device import precise
+from rbm_tutor._interrupts import Kept
 from rbm_tutor._random import Seed
 from rbm_tutor.models.base import Gradient
 from rbm_tutor.models.gaussian import GaussianHiddenRBM
@@ -54,7 +54,7 @@ class DreamingBM(GaussianHiddenRBM):
         t = _checks.finite("dreaming_time", dreaming_time, minimum=0)
         self.dreaming_time = nn.Parameter(torch.tensor(t))
         _checks.fits(f"The correlations of n_hidden={n_hidden} units", 8 * self.n_hidden**2)
-        self._frozen: tuple[threading.Lock, Factors] | None = None
+        self._factors = Kept()
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "dreaming_time" and not isinstance(value, nn.Parameter):
@@ -62,13 +62,10 @@ class DreamingBM(GaussianHiddenRBM):
         else:
             super().__setattr__(name, value)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_frozen": None}  # a copy is in no block
-
     def factors(self) -> Factors:
         """R and the Cholesky factorisation of A, in double precision, returned in the model's."""
-        if self._frozen and self._frozen[0].locked():
-            return self._frozen[1]
+        if kept := self._factors.get():
+            return kept
         w, t = precise(self.weight), precise(self.dreaming_time)
         identity = torch.eye(self.n_hidden, device=w.device, dtype=w.dtype)
         centred = w - w.mean(1, keepdim=True)
@@ -85,11 +82,7 @@ class DreamingBM(GaussianHiddenRBM):
 
     def frozen(self) -> AbstractContextManager[Any]:
         """Factorise once, for a block of code that changes neither W nor t."""
-        if self._frozen and self._frozen[0].locked():
-            return nullcontext()
-        # A lock marks the block, because Ctrl-C cannot stop its release, as it can a `finally`.
-        self._frozen = threading.Lock(), self.factors()
-        return self._frozen[0]
+        return self._factors.block(self.factors)
 
     def hidden_mean(self, v: Tensor, labels: Tensor | None = None) -> Tensor:
         """A⁻¹Wv / N, ``(n, n_hidden)``. These are the features of v."""

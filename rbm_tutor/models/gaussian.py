@@ -5,13 +5,12 @@ Agliari and Alemanno (2022), whose W is the transpose of ours.
 """
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from rbm_tutor import _checks, _tensors
-from rbm_tutor._random import Seed, random_spins, uniform_like
+from rbm_tutor._random import Seed, uniform_like
 from rbm_tutor.models.base import Gradient
 from rbm_tutor.models.two_layer import TwoLayerModel
 
@@ -28,6 +27,7 @@ class GaussianHiddenRBM(TwoLayerModel):
     """
 
     visible_values = (-1, 1)
+    _checked = (("temperature", _checks.positive),)
 
     def __init__(
         self, n_visible: int, n_hidden: int, *, temperature: float = 1.0, seed: Seed = None
@@ -35,11 +35,6 @@ class GaussianHiddenRBM(TwoLayerModel):
         super().__init__(n_visible, n_hidden)
         self.weight = nn.Parameter(0.1 * self.weight_noise(seed))
         self.temperature = temperature
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "temperature":
-            value = _checks.positive(name, value)
-        super().__setattr__(name, value)
 
     @property
     def beta(self) -> float:
@@ -75,10 +70,6 @@ class GaussianHiddenRBM(TwoLayerModel):
         """A draw from p(v_i = +1 | h) = σ(2β (Wᵀh)_i), ``(n, n_visible)``."""
         p = torch.sigmoid(2 * self.beta * self.as_hidden(h) @ self.weight).detach()
         return uniform_like(p, generator).lt_(p).mul_(2).sub_(1).to(p.dtype)
-
-    def random_visible(self, n: int, generator: torch.Generator) -> Tensor:
-        """Noise: ``n`` rows of fair tosses of ±1."""
-        return random_spins((n, self.n_visible), self.weight, generator)
 
     def energy(self, v: Tensor, h: Tensor, labels: Tensor | None = None) -> Tensor:
         """E(v, h), ``(n,)``, without β. It is equation 1 together with the prior of h."""

@@ -5,7 +5,6 @@ is the projector rule of Personnaz, Guyon and Dreyfus (1985) and Kanter and Somp
 """
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -27,25 +26,12 @@ class Hopfield(Pairwise):
     """
 
     patterns: Tensor
+    _checked = (("dreaming_time", _checks.duration),)
 
     def __init__(self, patterns: Tensor, *, dreaming_time: float = 0.0) -> None:
         super().__init__()
-        patterns = _checks.tensor("patterns", patterns).detach()
-        if patterns.ndim != 2 or patterns.numel() == 0:
-            raise ValueError(
-                f"patterns must have shape (P, N), not {tuple(patterns.shape)}. "
-                "For a single pattern, pass patterns[None]; for images, patterns.flatten(1)."
-            )
-        _tensors.spins("patterns", patterns)
-        dtype = patterns.dtype if patterns.is_floating_point() else torch.get_default_dtype()
-        self.register_buffer("patterns", patterns.to(dtype, copy=True))
+        self.register_buffer("patterns", _tensors.patterns(patterns))
         self.dreaming_time = dreaming_time
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "dreaming_time":
-            endless = _checks.tensor(name, value).tolist() == math.inf
-            value = math.inf if endless else _checks.finite(name, value, minimum=0)
-        super().__setattr__(name, value)
 
     @property
     def shape(self) -> tuple[int, ...]:  # type: ignore[override]

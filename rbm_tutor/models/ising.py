@@ -4,7 +4,6 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _checks
-from rbm_tutor._random import bernoulli
 from rbm_tutor.models.spins import SpinModel
 
 
@@ -46,11 +45,6 @@ class Ising(SpinModel):
         spins = self.as_spins(spins)
         neighbours = sum(spins.roll(1, axis) + spins.roll(-1, axis) for axis in self.axes)
         return 2 * spins * (self.coupling * neighbours + self.field)
-
-    def random_spins(self, n: int, generator: torch.Generator) -> Tensor:
-        """``n`` configurations of fair coin tosses, ``(n, size, ...)``."""
-        half = torch.full((n, *self.shape), 0.5, device=self.device, dtype=self.dtype)
-        return 2 * bernoulli(half, generator) - 1
 
     def sublattices(self) -> list[Tensor]:
         """Masks ``(size, ...)`` that cover the lattice, with no two neighbours in the same one."""

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _tensors
-from rbm_tutor._random import random_spins
+from rbm_tutor._random import bernoulli
 from rbm_tutor.models.base import Model
 
 
@@ -40,7 +40,7 @@ class SpinModel(Model, ABC):
 
     def random_spins(self, n: int, generator: torch.Generator) -> Tensor:
         """``n`` configurations of fair coin tosses."""
-        return random_spins((n, *self.shape), self._any_tensor(), generator)
+        return 2 * bernoulli(self._any_tensor().new_full((n, *self.shape), 0.5), generator) - 1
 
     def as_spins(self, spins: Tensor, name: str = "spins") -> Tensor:
         """``spins`` on the model's device and in its dtype, with the shape checked."""

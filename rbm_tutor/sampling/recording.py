@@ -1,10 +1,7 @@
 """Measurements along the Markov chains of spins, with burn-in and thinning (chapter 2)."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -13,18 +10,8 @@ from rbm_tutor import _checks, _door
 from rbm_tutor._random import Seed
 from rbm_tutor.kernels.backend import run
 from rbm_tutor.models.spins import Pairwise, SpinModel
-from rbm_tutor.sampling.glauber import glauber, glauber_sweeps
-from rbm_tutor.sampling.metropolis import (
-    OFFERED,
-    metropolis,
-    metropolis_sweeps,
-    single_site_metropolis,
-    single_site_sweeps,
-)
-from rbm_tutor.sampling.wolff import cluster_moves, wolff
-
-# The loops inside the samplers. A sampler checks its start, and that would stall a GPU each time.
-LOOPS = {single_site_metropolis: single_site_sweeps, wolff: cluster_moves, glauber: glauber_sweeps}
+from rbm_tutor.sampling.glauber import glauber
+from rbm_tutor.sampling.metropolis import OFFERED, metropolis
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,44 +59,36 @@ def record(
     _checks.instance("model", model, SpinModel, "an Ising lattice or another model of spins")
     _checks.instance("sampler", sampler, Callable, "a function, such as rbm_tutor.wolff")
     if sampler is metropolis and isinstance(model, Pairwise):
-        sampler = cast(Any, glauber)
+        sampler = glauber
     spins, generator = _door.start_spins(model, start, seed)
     size = samples * len(spins) * (32 + (4 * model.n_spins if keep_states else 0))
     _checks.fits(f"samples={samples} of {len(spins)} chains", size, model.device)
     spins = sampler(model, spins, temperature=temperature, sweeps=burn_in, seed=generator)
-    beta = 1 / float(temperature) if temperature else math.inf
-    loop: Any = next((loop for known, loop in LOOPS.items() if known is sampler), None)
-
-    def advance(s: Tensor) -> Tensor:
-        if loop:
-            return run("auto", loop, model, s, beta, thin, generator)
-        return sampler(model, s, temperature=temperature, sweeps=thin, seed=generator)
-
-    if sampler is metropolis:  # its twin measures as it goes: a call costs more than a small sweep
-        arguments = model, spins, beta, samples, thin, keep_states, generator, OFFERED
-        measured = run("auto", measure_metropolis, *arguments)
-    else:
-        measured = measure(model, spins, advance, samples, keep_states)
+    # Metropolis has a twin that measures as it goes, since a call costs more than a small sweep.
+    arguments = model, spins, float(temperature), samples, thin, keep_states, generator, sampler
+    measured = run("auto" if sampler is metropolis else "reference", measure, *arguments, OFFERED)
     return Recording(*measured, float(temperature), model.n_spins)
 
 
 def measure(
-    model: SpinModel, spins: Tensor, advance: Callable[[Tensor], Tensor], samples: int, keep: bool
+    model: SpinModel,
+    spins: Tensor,
+    temperature: float,
+    samples: int,
+    thin: int,
+    keep_states: bool,
+    generator: torch.Generator,
+    sampler: Callable[..., Tensor],
+    offered: float,  # for the twin
 ) -> tuple[Tensor, Tensor, Tensor | None]:
-    """The magnetization, the energy per spin and perhaps the states, after each ``advance``."""
+    """m, the energy per spin and perhaps the states, after every ``thin`` sweeps."""
     magnetization, energy = spins.new_empty(2, samples, len(spins))
-    states = spins.new_empty(samples, *spins.shape) if keep else None
+    states = spins.new_empty(samples, *spins.shape) if keep_states else None
     for t in range(samples):
-        spins = advance(spins)
+        _door.vouch_for(spins)
+        spins = sampler(model, spins, temperature=temperature, sweeps=thin, seed=generator)
         magnetization[t] = model.magnetization(spins)
         energy[t] = model.energy(spins) / model.n_spins
         if states is not None:
             states[t] = spins
     return magnetization, energy, states
-
-
-def measure_metropolis(*arguments: Any) -> tuple[Tensor, Tensor, Tensor | None]:
-    """:func:`measure`, with Metropolis sweeps."""
-    model, spins, beta, samples, thin, keep, generator, offered = arguments
-    sweeps = partial(metropolis_sweeps, model, beta=beta, sweeps=thin, generator=generator)
-    return measure(model, spins, partial(sweeps, offered=offered), samples, keep)

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from rbm_tutor import _training
+
 
 class Batches:
     """Draws rows of ``x`` with replacement, in proportion to their ``weights`` if there are any.
@@ -22,13 +24,7 @@ class Batches:
         order, (present, counts) = groups.argsort(stable=True), groups.unique(return_counts=True)
         ends = tickets.long()[order].cumsum(0)
         edges = torch.cat([ends.new_zeros(1), ends[counts.cumsum(0) - 1]])
-        if period and period < len(present):
-            raise ValueError(
-                f"batch_size and chains must be at least the number of labels, {len(present)}, "
-                f"not {period}."
-            )
-        if not edges.diff().all():
-            raise ValueError("weights must not be 0 for all the examples of a label.")
+        _training.require_every_label(edges.diff(), period)
         turn = torch.arange(size) % (period or 1) % len(present)
         parts = order, ends, edges[turn], edges.diff()[turn]
         self.order, self.ends, self.first, self.count = (part.to(x.device) for part in parts)
