@@ -1,6 +1,7 @@
 """Measurements of chains and of models, with their error bars."""
+# ruff: noqa: F401 (every function and class imported here is exported)
 
-from rbm_tutor.metrics.classifier import ImageClassifier, train_classifier
+from rbm_tutor.metrics.classifier import ImageClassifier, inception_extractor, train_classifier
 from rbm_tutor.metrics.diagnosis import Diagnosis, diagnose
 from rbm_tutor.metrics.error_bars import (
     Estimate,
@@ -9,9 +10,8 @@ from rbm_tutor.metrics.error_bars import (
     jackknife,
     mean_with_error,
 )
-from rbm_tutor.metrics.features import knn_accuracy
+from rbm_tutor.metrics.features import knn_accuracy, project
 from rbm_tutor.metrics.generation import Generation, follow_chains, log_times
-from rbm_tutor.metrics.inception import inception_extractor
 from rbm_tutor.metrics.labels import classify, fit_label_offsets
 from rbm_tutor.metrics.likelihood import log_likelihood, log_partition, pseudo_likelihood
 from rbm_tutor.metrics.moments import (
@@ -20,7 +20,6 @@ from rbm_tutor.metrics.moments import (
     spectrum_error,
     third_moment_error,
 )
-from rbm_tutor.metrics.projections import project
 from rbm_tutor.metrics.relaxation import (
     Timescale,
     mixing_time,
@@ -42,43 +41,4 @@ from rbm_tutor.metrics.thermodynamics import (
     susceptibility,
 )
 
-__all__ = [
-    "AdversarialAccuracy",
-    "Diagnosis",
-    "Estimate",
-    "Generation",
-    "ImageClassifier",
-    "Timescale",
-    "adversarial_accuracy",
-    "autocorrelation",
-    "autocorrelation_time",
-    "binder_crossing",
-    "binder_cumulant",
-    "classify",
-    "diagnose",
-    "energy",
-    "energy_error",
-    "entropy_gap",
-    "fit_label_offsets",
-    "follow_chains",
-    "frechet_distance",
-    "inception_extractor",
-    "jackknife",
-    "knn_accuracy",
-    "log_likelihood",
-    "log_partition",
-    "log_times",
-    "magnetization",
-    "mean_with_error",
-    "mixing_time",
-    "project",
-    "pseudo_likelihood",
-    "second_moment_error",
-    "specific_heat",
-    "spectrum_error",
-    "susceptibility",
-    "thermalization_time",
-    "third_moment_error",
-    "train_classifier",
-    "two_time_autocorrelation",
-]
+__all__ = [name for name in dir() if callable(globals()[name])]

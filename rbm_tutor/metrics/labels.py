@@ -3,8 +3,7 @@
 import torch
 from torch import Tensor
 
-from rbm_tutor import _checks
-from rbm_tutor._door import require_machine
+from rbm_tutor import _pairs
 from rbm_tutor._inputs import Data
 from rbm_tutor.models import TwoLayerModel
 
@@ -12,20 +11,11 @@ from rbm_tutor.models import TwoLayerModel
 def classify(model: TwoLayerModel, v: Data, offsets: Tensor) -> Tensor:
     """The label y with the smallest F(v | y) + offsets[y], for each row of ``v``.
 
-    Args:
-        model: A conditional model.
-        v: ``(n, n_visible)``.
-        offsets: ``(n_labels,)``. By Bayes' rule these are log Z_y - log p(y), up to a constant.
-            Take them from :func:`log_partition` or :func:`fit_label_offsets`.
+    ``v`` is ``(n, n_visible)``. By Bayes' rule ``offsets``, ``(n_labels,)``, are log Z_y - log p(y)
+    up to a constant. Take them from :func:`log_partition` or :func:`fit_label_offsets`.
     """
-    table = free_energy_table(model, v)
-    offsets = _checks.tensor("offsets", offsets).to(table)
-    if offsets.shape != (model.n_labels,) or offsets.isnan().any():
-        raise ValueError(
-            f"offsets must have shape ({model.n_labels},) and no NaN, "
-            f"but is {_checks.described(offsets)}."
-        )
-    return (table + offsets).argmin(1)
+    table = free_energy_table(model, _pairs.machine(model, conditional=True).as_rows(v))
+    return (table + _pairs.offsets(offsets, table)).argmin(1)
 
 
 def fit_label_offsets(model: TwoLayerModel, v: Data, labels: Tensor | None = None) -> Tensor:
@@ -37,30 +27,20 @@ def fit_label_offsets(model: TwoLayerModel, v: Data, labels: Tensor | None = Non
     """
     from scipy.optimize import minimize
 
-    require_machine(model)
-    v, labels = model.as_examples(v, labels)
-    table = free_energy_table(model, v).cpu().double()
-    model.as_labels(labels, len(table))
-    y = _checks.tensor("labels", labels).cpu().long().expand(len(table))
-    if absent := sorted(set(range(model.n_labels)) - set(y.tolist())):
-        raise ValueError(f"An offset needs examples of its label, and labels has none of {absent}.")
-    shares = torch.bincount(y) / len(y)
+    v, labels = _pairs.machine(model, conditional=True).as_examples(v, labels)
+    table, shares = free_energy_table(model, v).cpu().double(), _pairs.shares(model, labels, len(v))
 
     def loss_and_slope(offsets: object) -> tuple[float, object]:
-        log_p = torch.log_softmax(-table - torch.as_tensor(offsets), 1)
-        return -float(log_p.gather(1, y[:, None]).mean()), (shares - log_p.exp().mean(0)).numpy()
+        u = torch.as_tensor(offsets)  # the mean of -log p(y | v) is this, up to a constant
+        loss = shares @ u + (-table - u).logsumexp(1).mean()
+        return float(loss), (shares - (-table - u).softmax(1).mean(0)).numpy()
 
-    start = -table.mean(0).numpy()
-    offsets = torch.as_tensor(minimize(loss_and_slope, start, jac=True).x)
-    return (offsets - offsets.mean()).to(model.device, model.dtype)
+    offsets = torch.as_tensor(minimize(loss_and_slope, -table.mean(0).numpy(), jac=True).x)
+    return (offsets - offsets.mean()).to(v)
 
 
 @torch.no_grad()
-def free_energy_table(model: TwoLayerModel, v: Data) -> Tensor:
+def free_energy_table(model: TwoLayerModel, v: Tensor) -> Tensor:
     """F(v | y) for every row and every label, ``(n, n_labels)``."""
-    require_machine(model)
-    if not model.n_labels:
-        raise ValueError(f"A {type(model).__name__} has no labels. Use a ConditionalRBM.")
-    v = model.as_rows(v)
-    columns = [model.free_energy(v, model.as_labels(y, len(v))) for y in range(model.n_labels)]
-    return torch.stack(columns, 1)
+    labels = (model.as_labels(y, len(v)) for y in range(model.n_labels))
+    return torch.stack([model.free_energy(v, y) for y in labels], 1)

@@ -12,8 +12,7 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _checks
-from rbm_tutor._door import require_machine
-from rbm_tutor.metrics.pairs import as_pair
+from rbm_tutor._pairs import BITS, as_pair, as_planes, machine, scale
 from rbm_tutor.models import TwoLayerModel
 
 
@@ -23,8 +22,7 @@ def energy_error(generated: Tensor, real: Tensor, model: TwoLayerModel) -> float
 
     A perfect model scores about Var(E) (1/n + 1/n'), for sets of n and n' rows.
     """
-    require_machine(model)
-    pair = map(model.as_rows, as_pair(generated, real), ("generated", "real"))
+    pair = map(machine(model).as_rows, as_pair(generated, real), ("generated", "real"))
     a, b = (model.energy(v, model.hidden_mean(v)).mean() for v in pair)
     return float(a - b) ** 2
 
@@ -44,13 +42,15 @@ def second_moment_error(generated: Tensor, real: Tensor) -> float:
 
 
 def third_moment_error(generated: Tensor, real: Tensor, *, units: int = 50) -> float:
-    """The same for triples i < j < k of the ``units`` whose means in ``real`` are nearest to 1/2.
+    """The same for triples i < j < k of the ``units`` that are most active in ``real``.
 
+    Their means are nearest to 1/2 or, on another scale than 0 to 1, their variances are largest.
     The paper divides by the triples of all units; this divides by those that it sums. A perfect
     model scores about (1/n + 1/n') / 64 on independent fair bits.
     """
     a, b = as_pair(generated, real, min_units=3)
-    active = (b.mean(0) - 0.5).abs().argsort(stable=True)[: _checks.count("units", units, 3)]
+    idle = (b.mean(0) - 0.5).abs() if scale(b) == BITS else -b.var(0)
+    active = idle.argsort(stable=True)[: _checks.count("units", units, 3)]
     a, b = (x[:, active] - x[:, active].mean(0) for x in (a, b))
     total = 0.0
     for i in range(len(active) - 2):
@@ -66,25 +66,12 @@ def spectrum_error(generated: Tensor, real: Tensor, image_shape: Sequence[int]) 
     added. For a perfect model, a distance that f frequencies share adds about (2/f)(1/n + 1/n'), so
     the score grows with the images' size.
     """
-    pair = [as_planes(x, image_shape) for x in as_pair(generated, real)]
+    pair = [as_planes(x, image_shape, "real") for x in as_pair(generated, real)]
     k, m = (torch.minimum(torch.arange(n), n - torch.arange(n)) for n in image_shape[:2])
     ring = (k[:, None] ** 2 + m**2).flatten().unique(return_inverse=True)[1]
     spectra = []
     for x in pair:
-        parts = x.flatten(0, 1).split(256)
-        power = torch.stack([torch.fft.fft2(part).abs().square().sum(0) for part in parts]).sum(0)
-        mean = ring.bincount(power.flatten().cpu().double()) / ring.bincount() / len(x)
+        power = torch.stack([torch.fft.fft2(p).abs().square().sum((0, 1)) for p in x.split(256)])
+        mean = ring.bincount(power.sum(0).flatten().cpu().double()) / ring.bincount() / len(x)
         spectra.append(mean.clamp(min=1e-12).log())  # blank images have no power at all
     return float((spectra[0] - spectra[1]).square().sum())
-
-
-def as_planes(rows: Tensor, image_shape: Sequence[int]) -> Tensor:
-    """Rows of pixels as images, ``(n, colours, height, width)``."""
-    sides = image_shape if isinstance(image_shape, Sequence) else ()
-    shape = [_checks.count("Each side in image_shape", side) for side in sides]
-    if rows.ndim != 2 or len(shape) not in (2, 3) or math.prod(shape) != rows.shape[1]:
-        raise ValueError(
-            f"Rows of {rows.shape[-1]} are not images of {image_shape}. "
-            "image_shape is (height, width), or (height, width, 3) for colour."
-        )
-    return rows.reshape(len(rows), *shape[:2], -1).permute(0, 3, 1, 2)

@@ -70,6 +70,15 @@ def test_grey_data_is_compared_with_the_means():
     assert "log_likelihood" not in run.values and run["second_moment"][-1] < 1e-5
 
 
+def test_a_machine_of_spins_is_followed_too():
+    model = rt.GaussianHiddenRBM(6, 2, seed=0)
+    model.weight.data *= 10
+    real = rt.sample(model, 4000, steps=50, seed=1)
+    run = metrics.follow_chains(model, torch.ones(2000, 6), real, steps=50, seed=0)
+    assert set(run.samples[50].unique().tolist()) == {-1, 1}
+    assert run["second_moment"][-1] < 4 * 2 / 2000 and abs(run["entropy_gap"][-1]) < 0.05
+
+
 def test_the_two_time_function_is_that_of_the_transition_matrix(device):
     model, waits, lags = two_valleys(6, 4.0, tilt=2.0), [1, 8], [0, 1, 5, 20]
     step, first = hidden_chain(model)
@@ -211,7 +220,10 @@ MODEL, DATA = random_rbm(), bits(5).float()
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: metrics.follow_chains(MODEL, 1, DATA, steps=3), "at least 2 chains"),
+        (
+            lambda: metrics.follow_chains(MODEL, 1, DATA, steps=3),
+            "chains in start must be at least 2",
+        ),
         (lambda: metrics.follow_chains(DATA, 5, MODEL, steps=3), "BernoulliRBM"),
         (lambda: metrics.follow_chains(MODEL, 5, DATA, steps=0), "steps"),
         (lambda: metrics.follow_chains(MODEL, 5, DATA, steps=3, only=["spectrum"]), "image_shape"),

@@ -1,8 +1,10 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
+import tqdm.auto
 from scipy import linalg
 from scipy.spatial.distance import cdist
 
@@ -77,6 +79,56 @@ def test_entropy_gap_has_the_sign_of_the_extra_disorder():
     assert metrics.entropy_gap(coins(200, 300, seed=1), real) > 0.2
     assert metrics.entropy_gap(0 * real, real) == pytest.approx(-0.5, abs=0.03)
     assert abs(metrics.entropy_gap(coins(200, 300, 0.1, seed=1), real)) < 0.02
+
+
+def test_entropy_gap_serves_spins_and_real_numbers():
+    a, b = coins(200, 300, seed=1), coins(200, 300, 0.1)
+    assert metrics.entropy_gap(2 * a - 1, 2 * b - 1) == metrics.entropy_gap(a, b)
+    real, other = np.random.default_rng(0).normal(size=(2, 200, 300))
+    assert abs(metrics.entropy_gap(other, real)) < 0.01
+    # Half the rows, a quarter as wide, need two bits less of about seven.
+    assert -0.2 < metrics.entropy_gap(other / 4, real) < -0.07
+
+
+def test_the_most_active_real_units_are_those_that_vary_most():
+    a, b = np.random.default_rng(0).exponential(size=(2, 50, 5)) * [9, 0.5, 9, 0.5, 9]
+    moments = [(x - x.mean(0))[:, ::2].prod(1).mean() for x in (a, b)]
+    assert metrics.third_moment_error(a, b, units=3) == pytest.approx(
+        np.diff(moments)[0] ** 2, 1e-4
+    )
+
+
+def test_real_samples_may_stray_from_the_range_of_the_data():
+    real = np.random.default_rng(0).random((50, 4)) / 2
+    assert metrics.second_moment_error(real - 0.1, real) == pytest.approx(0, abs=1e-12)
+
+
+def test_every_column_of_a_frame_counts_unless_it_is_evidently_a_label():
+    a, b, error = coins(40, 4), coins(40, 4, 0.2, seed=1), metrics.second_moment_error
+    generated, real = (pd.DataFrame(x, columns=[*"abc", "target"]) for x in (a, b))
+    assert error(generated, real) == error(a, real) == error(generated, b) == error(a, b)
+    without = error(a[:, :3], b[:, :3])
+    assert error(a[:, :3], real) == without != error(a, b)
+    for labels in (np.arange(40) % 10, ["cat", "dog"] * 20):
+        assert error(generated.assign(target=labels), real.assign(target=labels)) == without
+
+
+def test_adversarial_accuracy_shows_its_progress(monkeypatch, capsys):
+    bar = tqdm.auto.tqdm
+    monkeypatch.delenv("TQDM_DISABLE", raising=False)
+    at_once = {"delay": 0, "disable": False}
+    monkeypatch.setattr(tqdm.auto, "tqdm", lambda *args, **given: bar(*args, **given | at_once))
+    metrics.adversarial_accuracy(coins(600, 4), coins(600, 4))
+    assert "0/5" in capsys.readouterr().err
+
+
+def test_adversarial_accuracy_is_the_same_on_a_device_without_doubles(monkeypatch):
+    a, b = coins(300, 784, 0.02), coins(300, 784, 0.02, seed=1)
+    expected = metrics.adversarial_accuracy(a, b)
+    monkeypatch.setattr(metrics.resemblance, "precise", torch.Tensor.float)
+    monkeypatch.setattr(torch.Tensor, "double", None)
+    found = metrics.adversarial_accuracy(a, b)
+    assert (found.source, found.target) == pytest.approx((expected.source, expected.target))
 
 
 def test_frechet_distance_by_hand_and_by_scipy():
