@@ -42,9 +42,9 @@ def adversarial_accuracy(generated: Tensor, real: Tensor) -> AdversarialAccuracy
     from tqdm.auto import tqdm
 
     x = precise(torch.cat(as_pair(generated, real, same_size=True)))
-    n, sides = len(x) // 2, []
+    n, lengths, sides = len(x) // 2, x.square().sum(1), []
     for first in tqdm(range(0, 2 * n, 256), "Neighbours", delay=2, leave=False):
-        distances = torch.cdist(x[first : first + 256], x).square()
+        distances = lengths - 2 * x[first : first + 256] @ x.T  # squared, less the row's own length
         distances.diagonal(first).fill_(torch.inf)  # no row is its own neighbour
         margin = distances[:, :n].amin(1) - distances[:, n:].amin(1)
         sides.append(margin.round(decimals=8).sign())  # +1 if the nearest is a real row
