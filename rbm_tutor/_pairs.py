@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rbm_tutor import _checks, _inputs
+from rbm_tutor import _checks, _door, _inputs
 from rbm_tutor._inputs import Data
 from rbm_tutor.data import Dataset, as_dataset
-from rbm_tutor.models import BernoulliRBM, Model, TwoLayerModel
+from rbm_tutor.models import BoltzmannMachine, Machine, Model, TwoLayerModel
 
 PIXELS, BITS, SPINS = "0–255 pixels", "values between 0 and 1", "values between -1 and 1"
 
@@ -93,9 +93,9 @@ def as_planes(rows: Tensor, image_shape: Sequence[int], name: str = "x") -> Tens
     return rows.reshape(len(rows), *shape[:2], -1).permute(0, 3, 1, 2)
 
 
-def machine(model: Any, *, conditional: bool = False) -> TwoLayerModel:
-    """``model``, if it has two layers, and labels just if it is to be ``conditional``."""
-    _checks.instance("model", model, TwoLayerModel, "a BernoulliRBM or another TwoLayerModel")
+def machine(model: Any, *, conditional: bool = False) -> Machine:
+    """``model``, if it is a machine that has labels just if it is to be ``conditional``."""
+    _door.require_machine(model)
     kind = type(model).__name__
     if conditional and not model.n_labels:
         raise ValueError(f"The model, a {kind}, has no labels. Use a ConditionalRBM.")
@@ -147,7 +147,7 @@ def neighbour_counts(k: Any, n_points: int) -> list[int]:
     return ks
 
 
-def at_least(n: int, model: TwoLayerModel, value: Data, name: str) -> Tensor:
+def at_least(n: int, model: Machine, value: Data, name: str) -> Tensor:
     """``n`` or more rows that suit ``model``."""
     if len(x := model.as_rows(value, name)) < n:
         raise ValueError(f"{name} must have at least {n} rows, not {len(x)}.")
@@ -164,7 +164,7 @@ def offsets(value: Any, table: Tensor) -> Tensor:
     return x
 
 
-def shares(model: TwoLayerModel, labels: Any, n: int) -> Tensor:
+def shares(model: Machine, labels: Any, n: int) -> Tensor:
     """The share of ``n`` rows that has each of the model's labels, none of which may be absent."""
     model.as_labels(labels, n)
     y = _checks.tensor("labels", labels).cpu().long().expand(n)
@@ -174,21 +174,23 @@ def shares(model: TwoLayerModel, labels: Any, n: int) -> Tensor:
     return counts.double() / n
 
 
-def is_grey(model: TwoLayerModel, v: Tensor) -> bool:
+def is_grey(model: Machine, v: Tensor) -> bool:
     """Whether ``v`` has values between those that discrete visible units take."""
     values = v.new_tensor(model.visible_values)
     return len(values) > 0 and not torch.isin(v, values).all()
 
 
 def observables(
-    only: Any, model: TwoLayerModel, grey: bool, shape: Any, test: Any, extractor: Any, log_z: Any
+    only: Any, model: Machine, grey: bool, shape: Any, test: Any, extractor: Any, log_z: Any
 ) -> list[str]:
     """The names in ``only``, or else all that the other arguments of ``follow_chains`` allow."""
     if log_z is not None:
         _checks.finite("log_z", log_z)
-    cannot_anneal = log_z is None and not isinstance(model, BernoulliRBM)
+    cannot_anneal = log_z is None and not (
+        _door.is_plain_rbm(model) or type(model) is BoltzmannMachine
+    )
     lacks = {
-        "energy": False,
+        "energy": not isinstance(model, TwoLayerModel) and "hidden units",
         "second_moment": model.n_visible < 2 and "two or more units",
         "third_moment": model.n_visible < 3 and "three or more units",
         "spectrum": shape is None and "image_shape",

@@ -24,7 +24,7 @@ from rbm_tutor.training import PCD
 from rbm_tutor.training.optimizer import GradientAscent
 from rbm_tutor.training.step import State, cycle, step
 
-KINDS = {"binary": Binary, "spin": Spin, "gaussian": Gaussian, "relu": ReLU}
+KINDS: dict[str, type] = {"binary": Binary, "spin": Spin, "gaussian": Gaussian, "relu": ReLU}
 Kind = str | Callable[[int], Layer]
 
 
@@ -53,6 +53,8 @@ class RBMTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         scaler_: The ``StandardScaler`` that turns ``X`` into the machine's visible states.
         state_: The chains, the random generator and the number of updates.
     """
+
+    _log_z: float | None
 
     def __init__(
         self,
@@ -144,12 +146,12 @@ class RBMTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         x, scheme = self._table(X, anew), PCD(self.k)
         size = _checks.count("batch_size", self.batch_size)
         _checks.fits(f"batch_size={size}", 12 * size * x.shape[1])
-        rate = self.learning_rate
-        rate = None if rate == "auto" else _checks.positive("learning_rate", rate)
+        lr = self.learning_rate
+        rate = None if lr == "auto" else _checks.positive("learning_rate", lr)
         v = self._begin(x) if anew else self.rbm_.as_rows(self._scaled(x), "X")
-        rbm, state = self.rbm_, self.state_
-        self._log_z: float | None = None
+        rbm, state, self._log_z = self.rbm_, self.state_, None
         # The gradients of other units differ too much in size for one plain rate to suit them all.
+        # Their means can be large, which centring takes out. 0/1 units do better here without it.
         adam = not rbm.visible.values == rbm.hidden.values == (0, 1)
         parameters = dict(rbm.named_parameters())
         rates = dict.fromkeys(parameters, rate or (0.003 if adam else 0.1))
@@ -157,7 +159,7 @@ class RBMTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         state.memory = state.memory or optimizer.first_memory()
         for _ in tqdm(range(passes), unit="pass") if self.verbose else range(passes):
             for rows in torch.randperm(len(v), generator=state.generator).split(size):
-                step(rbm, state, v[rows], None, scheme, optimizer, size, centered=False)
+                step(rbm, state, v[rows], None, scheme, optimizer, size, centered=adam)
         return self
 
     def _begin(self, x: np.ndarray) -> Tensor:

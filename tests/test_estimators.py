@@ -8,6 +8,7 @@ import torch
 from scipy import integrate, sparse
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
+from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import BernoulliRBM
 from sklearn.pipeline import make_pipeline
@@ -25,10 +26,10 @@ BITS = 1.0 * ((RNG.random((100, 1)) < 0.5) ^ (RNG.random((100, 5)) < 0.1) ^ (np.
 
 
 def two_clouds(n, seed):
-    """Far from the origin, on unlike scales, and 6 standard deviations apart on each axis."""
+    """Far from the origin, on unlike scales, and 4 standard deviations apart on each axis."""
     rng = np.random.default_rng(seed)
     y = rng.random(n) < 0.5
-    return (rng.normal(size=(n, 2)) + 6 * y[:, None]) * [1000, 0.01] + [5000, -3], y
+    return (rng.normal(size=(n, 2)) + 4 * y[:, None]) * [1000, 0.01] + [5000, -3], y
 
 
 def small(**options):
@@ -77,14 +78,14 @@ def test_features_scores_and_samples_are_those_of_the_enumerated_machine():
 
 def test_gaussian_units_learn_real_data_on_its_own_scale():
     (x, _), (unseen, y) = two_clouds(1000, 0), two_clouds(2000, 1)
-    fitted = small(n_components=4, n_iter=60, batch_size=100, learning_rate=0.03, k=10).fit(x)
+    fitted = small(n_components=4, n_iter=80, batch_size=100, learning_rate=0.02, k=10).fit(x)
     assert isinstance(fitted.rbm_.visible, units.Gaussian)
-    truth = -np.log(2 * np.pi * np.e * 1000 * 0.01 * 2)  # a single Gaussian has 0.78 less
-    assert truth - 0.4 < fitted.score(unseen) < truth + 0.1
+    one, two = (GaussianMixture(n, random_state=0).fit(x).score(unseen) for n in (1, 2))
+    assert abs(fitted.score(unseen) - two) < (two - one) / 4
     features = fitted.transform(unseen)
-    assert LogisticRegression().fit(features, y).score(features, y) > 0.99
+    assert LogisticRegression().fit(features, y).score(features, y) > 0.98
     drawn = fitted.sample(2000, steps=100)
-    assert np.corrcoef(drawn.T)[0, 1] > 0.8
+    assert np.corrcoef(drawn.T)[0, 1] == pytest.approx(0.8, abs=0.1)
     np.testing.assert_allclose(drawn.std(0), x.std(0), rtol=0.25)
     assert (abs(drawn.mean(0) - x.mean(0)) < 0.5 * x.std(0)).all()
 

@@ -14,7 +14,7 @@ from rbm_tutor._random import Seed, as_generator
 from rbm_tutor.metrics import moments
 from rbm_tutor.metrics.likelihood import log_partition
 from rbm_tutor.metrics.resemblance import adversarial_accuracy, entropy_gap, frechet_distance
-from rbm_tutor.models import TwoLayerModel
+from rbm_tutor.models import Machine
 from rbm_tutor.sampling import sample_at
 
 
@@ -53,7 +53,7 @@ def log_times(steps: int) -> list[int]:
 
 @torch.no_grad()
 def follow_chains(
-    model: TwoLayerModel,
+    model: Machine,
     start: int | Tensor,
     real: Tensor,
     *,
@@ -96,7 +96,7 @@ def follow_chains(
         ais = log_partition(model, method="ais", n_temperatures=2000, base=real, seed=generator)
         log_z = ais.value
     measures: dict[str, Callable[[Tensor], float]] = {
-        "energy": lambda v: moments.energy_error(v, reference, model),
+        "energy": lambda v: moments.energy_error(v, reference, model),  # type: ignore[arg-type]
         "second_moment": lambda v: moments.second_moment_error(v, reference),
         "third_moment": lambda v: moments.third_moment_error(v, reference),
         "spectrum": lambda v: moments.spectrum_error(v, reference, image_shape or ()),

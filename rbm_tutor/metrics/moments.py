@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _checks
+from rbm_tutor._door import require_two_layers
 from rbm_tutor._pairs import BITS, as_pair, as_planes, machine, scale
 from rbm_tutor.models import TwoLayerModel
 
@@ -22,6 +23,7 @@ def energy_error(generated: Tensor, real: Tensor, model: TwoLayerModel) -> float
 
     A perfect model scores about Var(E) (1/n + 1/n'), for sets of n and n' rows.
     """
+    require_two_layers(model)
     pair = map(machine(model).as_rows, as_pair(generated, real), ("generated", "real"))
     a, b = (model.energy(v, model.hidden_mean(v)).mean() for v in pair)
     return float(a - b) ** 2

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from rbm_tutor._device import precise
 from rbm_tutor._pairs import as_pair, extracted
-from rbm_tutor.models.spins import precise
 
 
 @dataclass(frozen=True)

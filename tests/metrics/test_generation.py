@@ -79,6 +79,19 @@ def test_a_machine_of_spins_is_followed_too():
     assert run["second_moment"][-1] < 4 * 2 / 2000 and abs(run["entropy_gap"][-1]) < 0.05
 
 
+@pytest.mark.parametrize("visible", [rt.units.Gaussian(6), rt.units.Categorical(2, 3), None])
+def test_real_and_one_hot_samples_and_those_of_a_pairwise_machine_are_followed(visible):
+    model = rt.RBM(visible, rt.units.Binary(2), seed=0) if visible else rt.BoltzmannMachine(6)
+    if visible:
+        model.weight.data *= 50
+    real = rt.sample_exact(model, 2000, seed=1)
+    run = metrics.follow_chains(model, real[:1].expand(1000, -1), real, steps=15, seed=0)
+    assert run["second_moment"][-1] < 4 * float(real.var(0).mean()) ** 2 * 2 / 1000
+    assert run["adversarial_train"][-1] < 0.01 and abs(run["entropy_gap"][-1]) < 0.05
+    exact = metrics.log_likelihood(model, run.samples[15]).value
+    assert run["log_likelihood"][-1] == pytest.approx(exact, abs=0.02)
+
+
 def test_the_two_time_function_is_that_of_the_transition_matrix(device):
     model, waits, lags = two_valleys(6, 4.0, tilt=2.0), [1, 8], [0, 1, 5, 20]
     step, first = hidden_chain(model)
@@ -224,7 +237,7 @@ MODEL, DATA = random_rbm(), bits(5).float()
             lambda: metrics.follow_chains(MODEL, 1, DATA, steps=3),
             "chains in start must be at least 2",
         ),
-        (lambda: metrics.follow_chains(DATA, 5, MODEL, steps=3), "BernoulliRBM"),
+        (lambda: metrics.follow_chains(DATA, 5, MODEL, steps=3), "model must be an RBM"),
         (lambda: metrics.follow_chains(MODEL, 5, DATA, steps=0), "steps"),
         (lambda: metrics.follow_chains(MODEL, 5, DATA, steps=3, only=["spectrum"]), "image_shape"),
         (lambda: metrics.follow_chains(MODEL, 5, DATA, steps=3, only=["moment"]), "second_moment"),
