@@ -107,8 +107,6 @@ def machine(model: Any, *, conditional: bool = False) -> Machine:
 @torch.no_grad()
 def extracted(extractor: Any, x: Tensor, name: str, batch: int | None = None) -> Tensor:
     """The features ``(n, d)`` of the rows ``x``, on the CPU. A model's are its hidden means."""
-    if extractor is None:
-        return x.cpu()
     if isinstance(extractor, Model | type) or not callable(extractor):
         _checks.instance("extractor", extractor, TwoLayerModel, "an RBM or a function of the rows")
         x, extractor = extractor.as_rows(x, name), extractor.hidden_mean
@@ -181,11 +179,13 @@ def is_grey(model: Machine, v: Tensor) -> bool:
 
 
 def observables(
-    only: Any, model: Machine, grey: bool, shape: Any, test: Any, extractor: Any, log_z: Any
+    only: Any, model: Machine, real: Tensor, shape: Any, test: Any, extractor: Any, log_z: Any
 ) -> list[str]:
     """The names in ``only``, or else all that the other arguments of ``follow_chains`` allow."""
     if log_z is not None:
         _checks.finite("log_z", log_z)
+    if shape is not None:
+        as_planes(real, shape, "real")
     cannot_anneal = log_z is None and not (
         _door.is_plain_rbm(model) or type(model) is BoltzmannMachine
     )
@@ -198,7 +198,7 @@ def observables(
         "adversarial_test": test is None and "test",
         "entropy_gap": False,
         "frechet": extractor is None and "an extractor",
-        "log_likelihood": "data that is not grey" if grey else cannot_anneal and "log_z",
+        "log_likelihood": "data that is not grey" if is_grey(model, real) else cannot_anneal and "log_z",
     }
     if only is None:
         return [name for name, lacking in lacks.items() if not lacking]

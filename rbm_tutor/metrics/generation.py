@@ -86,12 +86,13 @@ def follow_chains(
     """
     real = _pairs.at_least(4, _pairs.machine(model), real, "real")
     generator, grey = as_generator(seed, model.device), _pairs.is_grey(model, real)
-    names = _pairs.observables(only, model, grey, image_shape, test, extractor, log_z)
+    names = _pairs.observables(only, model, real, image_shape, test, extractor, log_z)
+    test = None if test is None else model.as_rows(test, "test")
     chains = sample_at(model, start, times=log_times(steps), mean=grey, seed=generator)
     samples = {t: v.cpu() for t, v in chains}
     n = min(_checks.count("The number of chains in start", len(samples[1]), 2), len(real) // 2)
     reference, others = shuffled(real, generator).split(n)[:2]
-    unseen = others if test is None else shuffled(model.as_rows(test, "test"), generator)[:n]
+    unseen = others if test is None else shuffled(test, generator)[:n]
     if "log_likelihood" in names and log_z is None:
         ais = log_partition(model, method="ais", n_temperatures=2000, base=real, seed=generator)
         log_z = ais.value

@@ -78,6 +78,7 @@ def frechet_distance(
     ``extractor`` turns rows into features ``(n, d)``; by default they are the rows themselves.
     A perfect model's score is above 0 and falls as 1/n, so compare only sets of equal size.
     """
+    extractor = torch.clone if extractor is None else extractor
     pair = zip(as_pair(generated, real), ("generated", "real"), strict=True)
     a, b = (extracted(extractor, x, name, batch=256).double() for x, name in pair)
     # With covariances RᵀR and SᵀS, the trace of the root of their product is the sum of the
