@@ -198,7 +198,9 @@ def observables(
         "adversarial_test": test is None and "test",
         "entropy_gap": False,
         "frechet": extractor is None and "an extractor",
-        "log_likelihood": "data that is not grey" if is_grey(model, real) else cannot_anneal and "log_z",
+        "log_likelihood": "data that is not grey"
+        if is_grey(model, real)
+        else cannot_anneal and "log_z",
     }
     if only is None:
         return [name for name, lacking in lacks.items() if not lacking]
