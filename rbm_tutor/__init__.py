@@ -67,3 +67,12 @@ __all__ = [
     "units",
     "wolff",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """``rt.estimators``, which loads scikit-learn, is imported when it is first asked for."""
+    if name != "estimators":
+        raise AttributeError(f"module 'rbm_tutor' has no attribute {name!r}")
+    from importlib import import_module
+
+    return import_module("rbm_tutor.estimators")

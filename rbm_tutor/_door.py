@@ -203,7 +203,8 @@ def as_label(model: Machine, label: int | None) -> int | None:
         raise ValueError(f"Each label has its own Z. Give a label from 0 to {model.n_labels - 1}.")
     if model.n_labels:
         return _checks.count("label", label, 0, model.n_labels - 1)
-    model.as_labels(label, 1)
+    if label is not None:
+        raise ValueError(f"This {type(model).__name__} takes no labels. Leave label out.")
     return None
 
 
@@ -241,7 +242,7 @@ def as_ladder(betas: Any, model: Model) -> Tensor:
     if not (rises and (beta[-1] < math.inf if free else beta[-1] == 1)):
         end = "1/T" if free else "1"
         raise ValueError(
-            f"betas must rise from 0 or more to {end}, such as [0, 0.5, 1], not {betas}."
+            f"betas must rise from 0 or more to {end}, such as [0, 0.5, 1], not {betas!s:.100}."
         )
     return beta
 

@@ -309,8 +309,6 @@ def test_a_mistake_is_refused_and_named_in_a_few_words(function, good, tmp_path,
     monkeypatch.chdir(tmp_path)
     function(**good)
     found = list(faults(function, good))
-    if found and all(re.match("label=.*takes no labels|betas=pixels: ", x) for x in found):
-        pytest.xfail("it is refused, but the message names labels or prints the whole table")
     assert not found, "\n".join(found)
 
 
