@@ -155,7 +155,7 @@ class RBMTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         adam = not rbm.visible.values == rbm.hidden.values == (0, 1)
         parameters = dict(rbm.named_parameters())
         rates = dict.fromkeys(parameters, rate or (0.003 if adam else 0.1))
-        optimizer = GradientAscent(parameters, rates, {}, adam=adam)
+        optimizer = GradientAscent(parameters, rates, rbm.default_max_steps(), adam=adam)
         state.memory = state.memory or optimizer.first_memory()
         for _ in tqdm(range(passes), unit="pass") if self.verbose else range(passes):
             for rows in torch.randperm(len(v), generator=state.generator).split(size):

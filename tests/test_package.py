@@ -26,7 +26,14 @@ MAY_IMPORT |= dict.fromkeys(["_door", "kernels", "storage", "units"], BASE | {"m
 MAY_IMPORT["sampling"] = BASE | {"models", "_door", "kernels"}
 MAY_IMPORT["_training"] = MAY_IMPORT["sampling"] | {"storage"}
 MAY_IMPORT["_pairs"] = MAY_IMPORT["_inputs"] | {"models", "_door", "_inputs"}
-MAY_IMPORT["metrics"] = MAY_IMPORT["sampling"] | {"sampling", "data", "_inputs", "_pairs"}
+MAY_IMPORT["networks"] = BASE | {"data", "_pairs"}
+MAY_IMPORT["metrics"] = MAY_IMPORT["sampling"] | {
+    "sampling",
+    "data",
+    "_inputs",
+    "_pairs",
+    "networks",
+}
 MAY_IMPORT["training"] = MAY_IMPORT["metrics"] | {"storage", "_training"}
 MAY_IMPORT["experiments"] = MAY_IMPORT["training"] | {"training", "metrics", "theory"}
 MAY_IMPORT["estimators"] = MAY_IMPORT["training"] | {"training", "metrics"}

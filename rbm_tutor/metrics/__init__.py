@@ -1,7 +1,6 @@
 """Measurements of chains and of models, with their error bars."""
 # ruff: noqa: F401 (every function and class imported here is exported)
 
-from rbm_tutor.metrics.classifier import ImageClassifier, inception_extractor, train_classifier
 from rbm_tutor.metrics.diagnosis import Diagnosis, diagnose
 from rbm_tutor.metrics.error_bars import (
     Estimate,
@@ -40,5 +39,6 @@ from rbm_tutor.metrics.thermodynamics import (
     specific_heat,
     susceptibility,
 )
+from rbm_tutor.networks import ImageClassifier, inception_extractor, train_classifier
 
 __all__ = [name for name in dir() if callable(globals()[name])]

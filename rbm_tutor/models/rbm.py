@@ -111,6 +111,11 @@ class RBM(TwoLayerModel):
         if self.visible_bias.requires_grad and not self.visible_bias.any():
             self.visible_bias.copy_(self.visible.field_for(self.as_visible(data)))
 
+    def default_max_steps(self) -> dict[str, float]:
+        """A far outlier would multiply a small variance a thousandfold in one update."""
+        learned = (name for name, p in self.named_parameters() if p.requires_grad)
+        return {name: 1.0 for name in learned if name.endswith(".log_variance")}
+
     @torch.no_grad()
     def after_update(self) -> None:
         """Keep the variances above ``LEAST_VARIANCE``, and Z finite."""

@@ -65,6 +65,6 @@ class GradientAscent:
             raise DivergenceError(
                 f"Training diverged at update {update}: a parameter reached {largest:.3g}. "
                 "Start again with a lower lr (try a tenth), and less momentum or weight_decay if "
-                "you use them."
+                "you use them. Real-valued units need standardised data, and like adam=True."
             )
         wholly(lambda: [theta.copy_(moved[name]) for name, theta in self.parameters.items()])
