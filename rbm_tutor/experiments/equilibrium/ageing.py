@@ -96,6 +96,7 @@ def measure(
                 chains=chains,
                 n_temperatures=n_temperatures,
                 base=seen.x,
+                check=False,
                 seed=generator,
             )
         log_z, results["ais_effective_size"] = ais.value, ais.effective_sample_size
