@@ -5,6 +5,7 @@ were written: a subclass, or a method replaced in a notebook, always gets the to
 """
 
 import inspect
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -127,6 +128,8 @@ def undisturbed(function: Callable[..., Result], *arguments: Any) -> Result:
 
     Numba does not recover from an interruption while it loads, and can swallow one as it compiles.
     """
+    if threading.current_thread() is not threading.main_thread():
+        return function(*arguments)  # it hears no Ctrl-C, and may hold numba's lock already
     pool = ThreadPoolExecutor(1)
     job = pool.submit(function, *arguments)
     while not job.done():

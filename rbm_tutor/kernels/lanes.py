@@ -100,7 +100,9 @@ def _define(function: Any, for_integers: str, for_floats: str = "") -> None:
         a, b = values[0], _as_lanes(context, builder, values[1], other, lanes)
         is_float = isinstance(lanes.dtype, types.Float)
         if not compares:
-            return getattr(builder, for_floats if is_float else for_integers)(a, b)
+            if is_float:  # "contract" lets a product and a sum become one instruction
+                return getattr(builder, for_floats)(a, b, flags=["contract"])
+            return getattr(builder, for_integers)(a, b)
         if is_float:
             return builder.fcmp_ordered(for_floats, a, b)
         compare = builder.icmp_signed if lanes.dtype.signed else builder.icmp_unsigned
@@ -114,6 +116,7 @@ def _define(function: Any, for_integers: str, for_floats: str = "") -> None:
 _define(operator.add, "add", "fadd")
 _define(operator.sub, "sub", "fsub")
 _define(operator.mul, "mul", "fmul")
+_define(operator.truediv, "", "fdiv")
 _define(operator.and_, "and_")
 _define(operator.xor, "xor")
 _define(operator.lshift, "shl")
@@ -147,6 +150,15 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def filled(_: Any, number: Any) -> Any:
+    """64 lanes of float32 that all hold ``number``."""
+    result = Lanes(types.float32)
+    return result(number), lambda context, builder, _, values: _as_lanes(
+        context, builder, values[0], number, result
+    )
+
+
+@intrinsic
 def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
     """As ``np.where``."""
     result = next((x for x in (yes, no) if isinstance(x, Lanes)), Lanes(yes, mask.count))
@@ -169,6 +181,39 @@ def _unary(argument: Any, result: Any, write: Callable[[Any, Any, Any], Any]) ->
 def to_float(_: Any, lanes: Any) -> Any:
     """Integers below 2³¹ in size as float32."""
     return _unary(lanes, Lanes(types.float32, lanes.count), ir.IRBuilder.sitofp)
+
+
+@intrinsic
+def to_integer(_: Any, lanes: Any) -> Any:
+    """float32 below 2³¹ in size, rounded to the nearest int32."""
+
+    def write(builder: Any, x: Any, result: Any) -> Any:
+        kind = ir.FunctionType(x.type, [x.type])
+        rint = cgutils.get_or_insert_function(builder.module, kind, f"llvm.rint.v{lanes.count}f32")
+        return builder.fptosi(builder.call(rint, [x]), result)
+
+    return _unary(lanes, Lanes(types.int32, lanes.count), write)
+
+
+def _fold(instruction: str) -> Any:
+    """Lanes combined into one number, half against half: the same order on every processor."""
+
+    def write(builder: Any, x: Any, _: Any) -> Any:
+        while half := x.type.count // 2:
+            parts = (builder.shuffle_vector(x, x, _indices(range(i, i + half))) for i in (0, half))
+            x = getattr(builder, instruction)(*parts)
+        return builder.extract_element(x, ir.IntType(32)(0))
+
+    return intrinsic(lambda _, lanes: _unary(lanes, lanes.dtype, write))
+
+
+sum_of, product_of = _fold("fadd"), _fold("fmul")
+
+
+@intrinsic
+def to_mask(_: Any, word: Any) -> Any:
+    """The reverse of :func:`to_word`."""
+    return _unary(types.uint64, Lanes(types.boolean), ir.IRBuilder.bitcast)
 
 
 @intrinsic
@@ -215,3 +260,32 @@ def zero_to_fifteen(_: Any) -> Any:
     """Sixteen lanes of uint64 that hold their own numbers."""
     result = Lanes(types.uint64, 16)
     return result(), lambda context, *_: context.get_value_type(result)(list(range(16)))
+
+
+@intrinsic
+def transpose_eight(_: Any, source: Any, target: Any, i: Any, j: Any) -> Any:
+    """``target[j:j + 8, i:i + 8] = source[i:i + 8, j:j + 8].T``, for rows without gaps."""
+
+    def write(context: Any, builder: Any, _: Any, values: Any) -> None:
+        def rows(kind: Any, value: Any, top: Any, left: Any) -> Any:
+            array = context.make_array(kind)(context, builder, value)
+            eight = context.get_value_type(Lanes(kind.dtype, 8)).as_pointer()
+            for k in range(8):
+                index = [builder.add(top, top.type(k)), left]
+                first = cgutils.get_item_pointer(context, builder, kind, array, index)
+                yield builder.bitcast(first, eight)
+
+        x = [builder.load(row, align=4) for row in rows(source, values[0], *values[2:])]
+        # Each round exchanges one bit of the row's number with that bit of the column's.
+        for bit in 1, 2, 4:
+            low = [8 + k - bit if k & bit else k for k in range(8)]
+            x = [
+                builder.shuffle_vector(
+                    x[k & ~bit], x[k | bit], _indices([m + (k & bit) for m in low])
+                )
+                for k in range(8)
+            ]
+        for value, row in zip(x, rows(target, values[1], values[3], values[2]), strict=True):
+            builder.store(value, row, align=4)
+
+    return types.none(source, target, types.intp, types.intp), write

@@ -1,113 +1,172 @@
-"""From torch's tensors to the bits, blocks and integers of the Gibbs kernel, and back."""
+"""An RBM and its chains as the kernels see them: 0/1 units in blocks, and integer weights.
 
-import math
+A ±1 unit is s = 2x - 1 for a 0/1 unit x, which only changes the weights and the biases. Categorical
+units are put in another order, so that a block holds one colour of 64 sites.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from rbm_tutor.kernels.backend import CannotServe, check_model
-from rbm_tutor.kernels.lanes import WIDTH, aligned, kernel
-from rbm_tutor.models import BernoulliRBM, ConditionalRBM, TwoLayerModel
+from rbm_tutor import units
+from rbm_tutor.kernels import tables
+from rbm_tutor.kernels.backend import CannotServe
+from rbm_tutor.kernels.lanes import WIDTH
+from rbm_tutor.kernels.layers import Layer, take_in
+from rbm_tutor.kernels.tables import n_blocks, new_blocks
+from rbm_tutor.kernels.threads import Advance, run_groups
+from rbm_tutor.models import RBM
 
 # The largest sum of |weights| into one unit. At this limit a weight is rounded by at most 2⁻²⁰,
 # which is what float32 does to a field of 16. A trained MNIST machine reaches about 200.
 LARGEST_REACH = 4000
+# Every group reads all the weights from the slowest cache at every step, so groups are large.
+GROUP = 128
+TWO_VALUED = units.Binary, units.Spin
+
+# Linux's allocator hands freed memory back to the system unless it has once freed a block of half
+# that size. Each update would then spend a quarter of its time getting the same pages again.
+np.empty(30 * 2**20, np.uint8)
 
 
-def checked(model: TwoLayerModel, v: Tensor) -> BernoulliRBM:
-    """``model``, if it suits. The kernel checks no index, so every size has to be right."""
-    check_model(model)
-    if not isinstance(model, BernoulliRBM):
-        raise CannotServe(f"a {type(model).__name__} is not an RBM")
-    expected = {
-        "weight": (model.weight, (model.n_hidden, model.n_visible)),
-        "visible_bias": (model.visible_bias, (model.n_visible,)),
-        "hidden_bias": (model.hidden_bias, (model.n_hidden,)),
-        "the chains": (v, (max(len(v), 1), model.n_visible)),
-    }
-    if isinstance(model, ConditionalRBM):
-        expected["label_weight"] = model.label_weight, (model.n_hidden, model.n_labels)
-    for name, (x, shape) in expected.items():
-        is_plain = isinstance(x, Tensor) and x.is_cpu and x.layout == torch.strided
-        if not (is_plain and x.dtype == torch.float32 and x.shape == shape):
-            raise CannotServe(f"{name} must be a float32 tensor of shape {shape} on the CPU")
-    return model
+def as_array(name: str, x: Tensor, shape: tuple[int, ...]) -> np.ndarray:
+    """``x``, if it suits. The kernels check no index, so every size has to be right."""
+    is_plain = isinstance(x, Tensor) and x.is_cpu and x.layout == torch.strided
+    if not (is_plain and x.dtype == torch.float32 and x.shape == shape and all(shape)):
+        raise CannotServe(f"{name} must be a float32 tensor of shape {shape} on the CPU")
+    return np.ascontiguousarray(x.numpy(force=True))
 
 
-def as_betas(beta: Tensor | float, chains: int) -> np.ndarray:
-    """One inverse temperature for each chain."""
-    betas = np.asarray(beta, np.float32)
-    if betas.shape not in ((), (chains,)) or not np.isfinite(betas).all():
-        raise ValueError(f"beta must be one finite number or {chains} of them, not {beta}.")
-    return np.full(chains, betas)
-
-
-def n_blocks(units: int) -> int:
-    """How many blocks hold that many units."""
-    return math.ceil(units / WIDTH)
-
-
-def as_bits(mask: np.ndarray) -> np.ndarray:
-    """Booleans ``(rows, units)`` as words ``(rows, blocks)``."""
-    packed = np.packbits(mask, axis=1, bitorder="little")
-    words = np.zeros((len(mask), n_blocks(mask.shape[1])), np.uint64)
-    words.view(np.uint8)[:, : packed.shape[1]] = packed
-    return words
-
-
-def as_floats(words: np.ndarray, units: int) -> Tensor:
-    """The reverse of :func:`as_bits`, as 0.0 and 1.0."""
-    bits = np.unpackbits(words.view(np.uint8), axis=1, count=units, bitorder="little")
-    return torch.from_numpy(bits.astype(np.float32))
-
-
-def as_blocks(bias: Tensor) -> np.ndarray:
+def as_blocks(bias: np.ndarray) -> np.ndarray:
     """Biases ``(units,)`` or ``(rows, units)`` as ``(rows, blocks, 64)``."""
-    rows = np.atleast_2d(bias.detach().float().numpy())
-    if not np.isfinite(rows).all():
+    blocks, finite = tables.as_blocks(bias.reshape(-1, bias.shape[-1]))
+    if not finite:
         raise CannotServe("a bias is not finite")
-    padded = np.zeros((len(rows), n_blocks(rows.shape[1]) * WIDTH), np.float32)
-    padded[:, : rows.shape[1]] = rows
-    return padded.reshape(len(rows), -1, WIDTH)
+    return blocks
 
 
-def integer_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """The weights into the hidden blocks and into the visible blocks, in quanta; and the quantum.
+class Side:
+    """Where the units of a layer go among its blocks, and which values they take."""
 
-    The quantum is the smallest power of two with which no sum can overflow 32 bits.
+    def __init__(self, n: int, colours: int, off: int) -> None:
+        self.width, self.colours, self.off = n * colours, colours, off
+        self.blocks = n_blocks(n) * colours
+        site, colour = np.divmod(np.arange(self.width), colours)
+        self.places = (site // WIDTH * colours + colour) * WIDTH + site % WIDTH
+        self.real = tables.pack(self.ordered(np.ones((1, self.width), np.float32)))[0]
+        self.zeros = np.zeros((1, self.blocks, WIDTH), np.float32)
+
+    def ordered(self, x: np.ndarray) -> np.ndarray:
+        """``x``, whose last axis runs over the units, in the kernels' order."""
+        if self.colours == 1:
+            return x
+        spread = np.zeros((*x.shape[:-1], self.blocks * WIDTH), x.dtype)
+        spread[..., self.places] = x
+        return spread
+
+    def values(self, state: np.ndarray) -> Tensor:
+        """The units' values ``(rows, width)``, from their bits."""
+        if self.colours == 1:
+            return torch.from_numpy(tables.unpack(state, self.width, self.off))
+        spread = tables.unpack(state, self.blocks * WIDTH, self.off)
+        return torch.from_numpy(spread.take(self.places, 1))
+
+
+known_side = lru_cache(maxsize=16)(Side)
+
+
+def side_of(layer: units.Layer, name: str, kinds: tuple[type, ...]) -> Side:
+    """The layout of ``layer``, if it is of one of these ``kinds``."""
+    if type(layer) not in kinds:
+        raise CannotServe(f"there is no kernel for {type(layer).__name__} {name} units")
+    return known_side(layer.n, layer.width // layer.n, layer.values[0])
+
+
+class Machine:
+    """A model's parameters, laid out for one call, on the path that starts at ``base`` if given.
+
+    Raises:
+        CannotServe: If the model does not suit.
     """
-    size = np.abs(weight)
-    with np.errstate(over="ignore"):
-        reach = float(max(size.sum(0).max(), size.sum(1).max()))
-    if not reach <= LARGEST_REACH:
-        raise CannotServe(
-            f"one unit's weights add up to {reach:.3g} in size, and the limit is {LARGEST_REACH}"
+
+    def __init__(self, model: RBM, base: Tensor | None = None) -> None:
+        if not isinstance(model, RBM):
+            raise CannotServe(f"a {type(model).__name__} is not an RBM")
+        self.model = model
+        self.visible = side_of(model.visible, "visible", (*TWO_VALUED, units.Categorical))
+        self.hidden = side_of(model.hidden, "hidden", TWO_VALUED)
+        w = as_array("weight", model.weight, (self.hidden.width, self.visible.width))
+        b = as_array("visible_bias", model.visible_bias, (self.visible.width,))
+        c = as_array("hidden_bias", model.hidden_bias, (self.hidden.width,))
+        self.base = self.visible.zeros
+        if base is not None:  # βb + (1 - β)a = β(b - a) + a
+            a = as_array("the base", base, b.shape)
+            b, self.base = b - a, as_blocks(self.visible.ordered(a * (1 - self.visible.off)))
+        # What β multiplies in log p(v, h) when every unit is off. For 0/1 units it is zero.
+        self.offset = 0.0
+        if self.visible.off:
+            self.offset, c, w, b = -b.sum(dtype=float), c - w.sum(1), 2 * w, 2 * b
+        if self.hidden.off:
+            self.offset, b, w, c = self.offset - c.sum(dtype=float), b - w.sum(0), 2 * w, 2 * c
+        self.weight, self.hidden_bias = self.visible.ordered(w), c
+        self.into_hidden, self.into_visible, self.quantum, reach = tables.round_weights(self.weight)
+        if not reach <= LARGEST_REACH:
+            raise CannotServe(
+                f"one unit's weights add up to {reach:.3g} in size; the limit is {LARGEST_REACH}"
+            )
+        self.visible_bias = as_blocks(self.visible.ordered(b))
+        # Roughly what a Gibbs step of one chain takes.
+        self.seconds = 6e-12 * (self.into_hidden.size + self.into_visible.size) + 1e-6
+
+
+class Chains:
+    """Both layers of the chains that start at ``v``, with ``labels`` and ``clamp`` as in ``sample``.
+
+    Raises:
+        CannotServe: If the states do not suit.
+    """
+
+    def __init__(
+        self, machine: Machine, v: Tensor, labels: Tensor | None = None, clamp: Tensor | None = None
+    ) -> None:
+        model, visible, hidden = machine.model, machine.visible, machine.hidden
+        self.machine, self.count = machine, len(v)
+        self.given = as_array("the chains", v, (self.count, visible.width))
+        x = visible.ordered((self.given + 1) / 2 if visible.off else self.given)
+        # To a kernel, a chain's label and its clamped units are just a part of its hidden biases.
+        bias, free = machine.hidden_bias, visible.real
+        if (labels := model.as_labels(labels, self.count)) is not None:
+            shape = hidden.width, model.n_labels
+            bias = bias + as_array("label_weight", model.label_weight, shape).T[labels.numpy()]
+        if clamp is not None:
+            held = visible.ordered(clamp.expand_as(v).float().contiguous().numpy())
+            shift = torch.from_numpy(x * held) @ torch.from_numpy(machine.weight).T
+            bias, free, x = bias + shift.numpy(), free & ~tables.pack(held)[0], x * (1 - held)
+        ones, self.grey, inside = tables.pack(x)
+        if not inside:
+            raise CannotServe("the chains lie outside the range of the units")
+        self.x, h = x, np.zeros((self.count, hidden.blocks), np.uint64)
+        self.hidden = Layer(
+            *(machine.into_hidden, machine.quantum, 1, as_blocks(bias), hidden.zeros, hidden.real),
+            *(h, new_blocks(hidden.blocks, self.count), np.zeros(ones.shape, np.uint64)),
         )
-    quantum = 2.0 ** (math.ceil(math.log2(1.01 * reach + 1)) - 31)  # with room for the rounding
-    n_hidden, n_visible = weight.shape
-    into_hidden = aligned((n_blocks(n_hidden), n_visible, WIDTH), np.int32)
-    into_visible = aligned((n_blocks(n_visible), n_hidden, WIDTH), np.int32)
-    round_weights(np.ascontiguousarray(weight), np.float32(1 / quantum), into_hidden, into_visible)
-    return into_hidden, into_visible, quantum
+        self.visible = Layer(
+            *(machine.into_visible, machine.quantum, visible.colours, machine.visible_bias),
+            *(machine.base, free, ones, new_blocks(visible.blocks, self.count), h.copy()),
+        )
 
+    def run(self, advance: Callable[[int, int, int, int], None], steps: int, size: int = 1) -> None:
+        """Call ``advance(first, last, start, stop)`` until all chains have taken all the steps.
 
-@kernel
-def round_weights(
-    weight: np.ndarray, scale: np.float32, into_hidden: np.ndarray, into_visible: np.ndarray
-) -> None:
-    """Fill both tables. The lanes beyond a layer's last unit hold anything, and are never used."""
-    n_hidden, n_visible = weight.shape
-    for block in range(len(into_visible)):
-        first = block * WIDTH
-        count = min(WIDTH, n_visible - first)
-        # Unsigned indices spare the test for negative ones, and so the loop can be vectorised.
-        for mu in range(n_hidden):
-            for lane in range(count):
-                into_visible[block, mu, lane] = np.rint(weight[mu, np.uint64(first + lane)] * scale)
-        # Transposing goes square by square, to stay in the cache.
-        for other in range(len(into_hidden)):
-            for lane in range(count):
-                for k in range(min(WIDTH, n_hidden - other * WIDTH)):
-                    unit = np.uint64(other * WIDTH + k)
-                    into_hidden[other, first + lane, k] = into_visible[block, unit, lane]
+        The hidden sums are made first. Each run of ``size`` chains stays in one group.
+        """
+
+        def begin(group: slice) -> Advance:
+            first, last = size * group.start, size * group.stop
+            take_in(self.hidden, self.visible.state, self.grey, self.x, first, last)
+            return partial(advance, first, last)
+
+        run_groups(begin, self.count // size, steps, size * self.machine.seconds, -(-GROUP // size))

@@ -5,8 +5,10 @@ would load a second OpenMP runtime beside torch's, and on macOS that aborts the 
 """
 
 import math
-import threading
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import torch
 
@@ -21,8 +23,14 @@ GROUP = 64
 Advance = Callable[[int, int], None]
 
 
+@lru_cache(maxsize=1)
+def helpers(count: int, process: int) -> ThreadPoolExecutor:
+    """Threads that sleep between calls. A forked ``process`` inherits none, so it gets its own."""
+    return ThreadPoolExecutor(count, "rbm_tutor")
+
+
 def run_groups(
-    begin: Callable[[slice], Advance], chains: int, steps: int, step_seconds: float
+    begin: Callable[[slice], Advance], chains: int, steps: int, step_seconds: float, group: int = GROUP
 ) -> None:
     """Take every chain through ``steps`` steps, on as many threads as torch is set to use.
 
@@ -32,12 +40,13 @@ def run_groups(
         chains: Their number.
         steps: How far each has to go.
         step_seconds: Roughly what one step of one chain takes.
+        group: How many chains may advance together.
     """
     if steps == 0:
         return
     enough = math.ceil(SHORTEST_JOB / (steps * step_seconds))  # chains that are worth handing out
     n_threads = max(1, min(torch.get_num_threads(), chains // enough))
-    largest = min(max(GROUP, enough), math.ceil(LONGEST_PIECE / step_seconds))
+    largest = min(max(group, enough), math.ceil(LONGEST_PIECE / step_seconds))
     size = math.ceil(chains / (n_threads * math.ceil(chains / (n_threads * largest))))
     piece = math.ceil(LONGEST_PIECE / (size * step_seconds))
     # Each group goes to the first thread to ask, until every thread has been told None.
@@ -55,13 +64,13 @@ def run_groups(
         except BaseException as failure:
             failures.append(failure)
 
-    others = [threading.Thread(target=work) for _ in range(n_threads - 1)]
     try:
-        for thread in others:
-            thread.start()
+        pool = helpers(max(1, torch.get_num_threads() - 1), os.getpid())
+        others = [pool.submit(work) for _ in range(n_threads - 1)]
         work()
-        for thread in others:
-            thread.join()
+        for job in others:
+            if not job.cancel():  # a thread that has not woken yet is not waited for
+                job.result()
     except BaseException as failure:  # Ctrl-C while waiting: the others stop after their piece
         failures.append(failure)
     if failures:
