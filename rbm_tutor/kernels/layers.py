@@ -106,36 +106,43 @@ def list_units(word: int, block: int, units: np.ndarray, n: int) -> int:
 def add_up(layer: Layer, other: np.ndarray, first: int, last: int) -> None:
     """Bring the sums up to date with ``other``, the other layer's state."""
     weights, sums, counted = layer.weights, layer.sums, layer.counted
-    units = np.empty((last - first) * weights.shape[1], np.uint32)
+    words, work = other.shape[1], 0
     # For each chain: which bits of its sums it keeps, and where its lists to add and subtract end.
     plan = np.empty((last - first, 3), np.uint64)
-    n = 0
     for chain in range(first, last):
         on = flipped = 0
-        for block in range(other.shape[1]):
-            on += count_ones(other[chain, block])
-            flipped += count_ones(other[chain, block] ^ counted[chain, block])
-        afresh = on <= flipped
-        plan[chain - first, 0] = 0 if afresh else 2**32 - 1
-        for block in range(other.shape[1]):
-            if afresh:
-                counted[chain, block] = 0
-            n = list_units(other[chain, block] & ~counted[chain, block], block, units, n)
-        plan[chain - first, 1] = n
-        for block in range(other.shape[1]):
-            n = list_units(counted[chain, block] & ~other[chain, block], block, units, n)
-            counted[chain, block] = other[chain, block]
-        plan[chain - first, 2] = n
-    for block in range(len(weights)):
-        done = np.uint64(0)
-        for member in range(last - first):
-            total = load(sums, (block, first + member, 0)) & plan[member, 0]
-            for k in range(done, plan[member, 1]):
-                total = total + load(weights, (block, units[k], 0))
-            done = plan[member, 2]
-            for k in range(plan[member, 1], done):
-                total = total - load(weights, (block, units[k], 0))
-            store(sums, (block, first + member, 0), total)
+        for word in range(words):
+            on += count_ones(other[chain, word])
+            flipped += count_ones(other[chain, word] ^ counted[chain, word])
+        plan[chain - first, 0] = 0 if on <= flipped else 2**32 - 1
+        for word in range(words if on <= flipped else 0):
+            counted[chain, word] = 0
+        work += min(on, flipped)
+    # Long lists are cut up, so that the weights in use fit the fastest cache: 128 units take 32 kB.
+    span = 2 if work > max(6 * (last - first), 200) * words else words
+    units = np.empty(work, np.uint32)
+    for begin in range(0, words, span):
+        n = 0
+        for chain in range(first, last):
+            for word in range(begin, min(begin + span, words)):
+                n = list_units(other[chain, word] & ~counted[chain, word], word, units, n)
+            plan[chain - first, 1] = n
+            for word in range(begin, min(begin + span, words)):
+                n = list_units(counted[chain, word] & ~other[chain, word], word, units, n)
+                counted[chain, word] = other[chain, word]
+            plan[chain - first, 2] = n
+        for block in range(len(weights)):
+            done = np.uint64(0)
+            for member in range(last - first):
+                total = load(sums, (block, first + member, 0))
+                if begin == 0:
+                    total = total & plan[member, 0]
+                for k in range(done, plan[member, 1]):
+                    total = total + load(weights, (block, units[k], 0))
+                done = plan[member, 2]
+                for k in range(plan[member, 1], done):
+                    total = total - load(weights, (block, units[k], 0))
+                store(sums, (block, first + member, 0), total)
 
 
 @kernel
