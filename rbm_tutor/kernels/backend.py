@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from rbm_tutor import _checks
@@ -23,21 +24,34 @@ from rbm_tutor.models import (
     Ising,
     Model,
 )
+from rbm_tutor.models.layers import Binary, Categorical, Layer, Spin
 
 BACKENDS = ("auto", "reference", "compiled")
 
-# For each class that has a kernel, the methods and properties that it had when the package was
-# imported. Its parents' are among them, because `super()` reaches those.
-ORIGINAL: dict[type, list[tuple[type, str, object]]] = {
-    kind: [
-        (owner, name, getattr(owner, name))
+LAYERS = (Binary, Categorical, Spin)
+MODELS = (RBM, BernoulliRBM, BoltzmannMachine, ConditionalRBM, Hopfield, Ising)
+
+
+def members(kind: type) -> dict[str, object]:
+    """The methods and properties of a model or a layer, with those that it inherits."""
+    return {
+        name: getattr(kind, name)
         for base in kind.__mro__
-        if issubclass(base, Model)
+        if issubclass(base, Model | Layer)
         for name, member in vars(base).items()
         if inspect.isfunction(member) or isinstance(member, property)
-        for owner in {kind, base}
+    }
+
+
+# For each class that has a kernel: what it had when the package was imported, and a quick way to
+# read that again. Its parents are listed too, because `super()` reaches them.
+ORIGINAL = {
+    kind: [
+        (owner, known, attrgetter(*known), tuple(known.values()))
+        for owner in kind.__mro__
+        if (known := members(owner))
     ]
-    for kind in (RBM, BernoulliRBM, BoltzmannMachine, ConditionalRBM, Hopfield, Ising)
+    for kind in (*MODELS, *LAYERS)
 }
 
 Result = TypeVar("Result")
@@ -52,14 +66,17 @@ def run(
 ) -> Result:
     """Call the compiled twin of ``reference`` if ``backend`` allows it and it can serve.
 
-    A twin has the same name, in the file of the same name here. The first argument is a model or
-    a path. Unless we ``insist``, ``reference`` is called even where the backend is "compiled",
-    because it runs compiled parts itself.
+    A twin has the same name, in the file of the same name here. The first argument is a model, a
+    path or an optimizer. Unless we ``insist``, ``reference`` is called even where the backend is
+    "compiled", because it runs compiled parts itself or gives the same bits.
     """
     _checks.one_of("backend", backend, BACKENDS)
     if backend == "compiled" or (backend == "auto" and is_worth_it(reference, *arguments)):
         try:
-            check_model(arguments[0] if isinstance(arguments[0], Model) else arguments[0].model)
+            if isinstance(first := arguments[0], Model):
+                check_model(first)
+            elif hasattr(first, "model"):
+                check_model(first.model)
             if problem := numba_problem():
                 raise CannotServe(problem)
             return twin_of(reference.__module__, reference.__name__)(*arguments)
@@ -75,15 +92,18 @@ def run(
 def twin_of(module: str, name: str) -> Callable[..., Any]:
     """The kernel that does the work of a function."""
     file = f"rbm_tutor.kernels.{module.rpartition('.')[2]}"
-    if not (find_spec(file) and (twin := getattr(undisturbed(import_module, file), name, None))):
+    exists = module.startswith("rbm_tutor.") and find_spec(file)
+    if not (exists and (twin := getattr(undisturbed(import_module, file), name, None))):
         raise CannotServe(f"there is no kernel for {name}")
     return twin
 
 
-def is_worth_it(reference: Callable[..., Any], model: Any, v: Any, *others: Any) -> bool:
+def is_worth_it(reference: Callable[..., Any], first: Any, v: Any, *others: Any) -> bool:
     """Whether there is enough work to pay for a twin's preparations."""
     if reference.__name__ == "block_gibbs":
-        return repays_setup(model.n_visible, model.n_hidden, len(v), others[0])
+        return repays_setup(first.n_visible, first.n_hidden, len(v), others[0])
+    if reference.__qualname__ == "GradientAscent.step":
+        return any(p.is_cpu and p.numel() > 10_000 for p in first.parameters.values())
     return True
 
 
@@ -99,12 +119,14 @@ def repays_setup(n_visible: int, n_hidden: int, chains: int, steps: int) -> bool
 
 def check_model(model: Model) -> None:
     """Refuse a model whose equations or device are not those of a kernel."""
-    if type(model) not in ORIGINAL:
-        raise CannotServe(f"there is no kernel for a {type(model).__name__}")
-    own = vars(model)
-    for owner, name, original in ORIGINAL[type(model)]:
-        if name in own or getattr(owner, name, None) is not original:
-            raise CannotServe(f"the model's {name} has been replaced")
+    for part in (model, model.visible, model.hidden) if isinstance(model, RBM) else (model,):
+        if type(part) not in ORIGINAL:
+            raise CannotServe(f"there is no kernel for a {type(part).__name__}")
+        own = vars(part)
+        for owner, known, read, original in ORIGINAL[type(part)]:
+            if read(owner) != original or not known.keys().isdisjoint(own):
+                name = next(n for n in known if n in own or getattr(owner, n) is not known[n])
+                raise CannotServe(f"the model's {name} has been replaced")
     if model.device.type != "cpu":
         raise CannotServe(f"the kernels run on the CPU, and the model is on {model.device}")
 

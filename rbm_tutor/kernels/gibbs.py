@@ -1,7 +1,5 @@
 """Block Gibbs sampling of an RBM: the twin of ``sampling/gibbs.py``. ``layers.py`` has the idea."""
 
-from functools import partial
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -19,14 +17,12 @@ def gibbs_steps(
     visible: Layer,
     beta: np.ndarray,
     key: int,
-    first: int,
-    last: int,
     start: int,
     stop: int,
 ) -> None:
     """Take a group of chains from step ``start`` to step ``stop``, in place."""
     for step in range(start, stop):
-        gibbs_step(hidden, visible, beta, key, step, first, last)
+        gibbs_step(hidden, visible, beta, key, step)
 
 
 def block_gibbs(
@@ -41,7 +37,7 @@ def block_gibbs(
     machine = Machine(model)
     chains = Chains(machine, v, labels, clamp)
     beta, key = np.ones(len(v), np.float32), draw_key(generator)
-    chains.run(partial(gibbs_steps, chains.hidden, chains.visible, beta, key), steps)
-    drawn = machine.visible.values(chains.visible.state)
-    h = machine.hidden.values(chains.hidden.state)
+    chains.run(gibbs_steps, steps, beta, key)
+    drawn = machine.visible.values(chains.v)
+    h = machine.hidden.values(chains.h)
     return drawn if clamp is None else torch.where(clamp, v, drawn), h

@@ -11,9 +11,8 @@ multiples of a tiny ``quantum``, so after any number of steps they are exactly w
 would be. Reading the weights takes most of the time. With 16 bits that would be faster, but they
 are too coarse to leave the distribution as it is.
 
-Units are handled in blocks of 64, whose states are the bits of one word. All the chains of a group,
-``first`` to ``last - 1``, pass through one block before any goes on to the next, so that its
-weights stay in the cache.
+Units are handled in blocks of 64, whose states are the bits of one word. All the chains of a group
+pass through one block before any goes on to the next, so that its weights stay in the cache.
 """
 
 import math
@@ -45,9 +44,10 @@ ONE = np.uint64(1)
 
 
 class Layer(NamedTuple):
-    """One layer of all the chains. ``bias`` and ``free`` may have one row for them all.
+    """One layer of the group of chains from ``first`` to ``last - 1``.
 
-    At inverse temperature β, a unit's field is β · (quantum · sums + bias) + base.
+    At inverse temperature β, a unit's field is β · (quantum · sums + bias) + base. ``bias`` and
+    ``free`` may have one row for all the chains.
     """
 
     weights: np.ndarray  # (blocks, units of the other layer, 64), in quanta
@@ -57,8 +57,10 @@ class Layer(NamedTuple):
     base: np.ndarray  # (1, blocks, 64)
     free: np.ndarray  # (chains, blocks): a bit for each unit that may come on
     state: np.ndarray  # (chains, blocks): a bit for each unit that is on
-    sums: np.ndarray  # (blocks, chains, 64)
     counted: np.ndarray  # the state of the other layer to which `sums` belongs; zero for none
+    first: int
+    last: int
+    sums: np.ndarray  # (blocks, last - first, 64)
 
 
 @inlined
@@ -89,7 +91,7 @@ def uniform(key: int, block: int, chain: int, time: int) -> Any:
 def field(layer: Layer, block: int, chain: int) -> Any:
     """The part of a block's fields that β multiplies."""
     bias = load(layer.bias, (min(chain, len(layer.bias) - 1), block, 0))
-    return to_float(load(layer.sums, (block, chain, 0))) * layer.quantum + bias
+    return to_float(load(layer.sums, (block, chain - layer.first, 0))) * layer.quantum + bias
 
 
 @inlined
@@ -103,10 +105,10 @@ def list_units(word: int, block: int, units: np.ndarray, n: int) -> int:
 
 
 @kernel
-def add_up(layer: Layer, other: np.ndarray, first: int, last: int) -> None:
+def add_up(layer: Layer, other: np.ndarray) -> None:
     """Bring the sums up to date with ``other``, the other layer's state."""
     weights, sums, counted = layer.weights, layer.sums, layer.counted
-    words, work = other.shape[1], 0
+    first, last, words, work = layer.first, layer.last, other.shape[1], 0
     # For each chain: which bits of its sums it keeps, and where its lists to add and subtract end.
     plan = np.empty((last - first, 3), np.uint64)
     for chain in range(first, last):
@@ -134,7 +136,7 @@ def add_up(layer: Layer, other: np.ndarray, first: int, last: int) -> None:
         for block in range(len(weights)):
             done = np.uint64(0)
             for member in range(last - first):
-                total = load(sums, (block, first + member, 0))
+                total = load(sums, (block, member, 0))
                 if begin == 0:
                     total = total & plan[member, 0]
                 for k in range(done, plan[member, 1]):
@@ -142,17 +144,15 @@ def add_up(layer: Layer, other: np.ndarray, first: int, last: int) -> None:
                 done = plan[member, 2]
                 for k in range(plan[member, 1], done):
                     total = total - load(weights, (block, units[k], 0))
-                store(sums, (block, first + member, 0), total)
+                store(sums, (block, member, 0), total)
 
 
 @kernel
-def take_in(
-    hidden: Layer, ones: np.ndarray, grey: np.ndarray, x: np.ndarray, first: int, last: int
-) -> None:
-    """The first sums, from rows ``x`` with a bit in ``ones`` for a 1 and in ``grey`` for 0 < x < 1."""
-    add_up(hidden, ones, first, last)
+def take_in(hidden: Layer, ones: np.ndarray, grey: np.ndarray, x: np.ndarray) -> None:
+    """The first sums, from rows ``x`` and the bits that ``tables.pack`` has made of them."""
+    add_up(hidden, ones)
     units = np.empty(x.shape[1], np.uint32)
-    for chain in range(first, last):
+    for chain in range(hidden.first, hidden.last):
         n = 0
         for block in range(grey.shape[1]):
             n = list_units(grey[chain, block], block, units, n)
@@ -161,17 +161,17 @@ def take_in(
         for block in range(grey.shape[1]):
             hidden.counted[chain, block] = 0  # these sums belong to no state of bits
         for block in range(len(hidden.weights)):
-            total = load(hidden.sums, (block, chain, 0))
+            total = load(hidden.sums, (block, chain - hidden.first, 0))
             for k in range(n):
                 weights = to_float(load(hidden.weights, (block, units[k], 0)))
                 total = total + to_integer(weights * x[chain, units[k]])
-            store(hidden.sums, (block, chain, 0), total)
+            store(hidden.sums, (block, chain - hidden.first, 0), total)
 
 
 @kernel
-def redraw(layer: Layer, beta: np.ndarray, key: int, time: int, first: int, last: int) -> None:
+def redraw(layer: Layer, beta: np.ndarray, key: int, time: int) -> None:
     """Draw the states from the sums, each chain at its own β."""
-    state, free, q = layer.state, layer.free, layer.colours
+    state, free, q, first, last = layer.state, layer.free, layer.colours, layer.first, layer.last
     if q == 1:
         for block in range(state.shape[1]):
             for chain in range(first, last):
@@ -201,13 +201,13 @@ def redraw(layer: Layer, beta: np.ndarray, key: int, time: int, first: int, last
 
 @kernel
 def gibbs_step(
-    hidden: Layer, visible: Layer, beta: np.ndarray, key: int, step: int, first: int, last: int
+    hidden: Layer, visible: Layer, beta: np.ndarray, key: int, step: int
 ) -> None:
     """Draw h and then v. The hidden sums are up to date before and after."""
-    redraw(hidden, beta, key, 2 * step, first, last)
-    add_up(visible, hidden.state, first, last)
-    redraw(visible, beta, key, 2 * step + 1, first, last)
-    add_up(hidden, visible.state, first, last)
+    redraw(hidden, beta, key, 2 * step)
+    add_up(visible, hidden.state)
+    redraw(visible, beta, key, 2 * step + 1)
+    add_up(hidden, visible.state)
 
 
 @kernel

@@ -6,6 +6,7 @@ units are put in another order, so that a block holds one colour of 64 sites.
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -148,25 +149,33 @@ class Chains:
         ones, self.grey, inside = tables.pack(x)
         if not inside:
             raise CannotServe("the chains lie outside the range of the units")
-        self.x, h = x, np.zeros((self.count, hidden.blocks), np.uint64)
-        self.hidden = Layer(
-            *(machine.into_hidden, machine.quantum, 1, as_blocks(bias), hidden.zeros, hidden.real),
-            *(h, new_blocks(hidden.blocks, self.count), np.zeros(ones.shape, np.uint64)),
-        )
-        self.visible = Layer(
-            *(machine.into_visible, machine.quantum, visible.colours, machine.visible_bias),
-            *(machine.base, free, ones, new_blocks(visible.blocks, self.count), h.copy()),
-        )
+        self.x, self.v, self.bias, self.free = x, ones, as_blocks(bias), free
+        self.h = np.zeros((self.count, hidden.blocks), np.uint64)
+        self.counted = np.zeros(ones.shape, np.uint64), self.h.copy()
 
-    def run(self, advance: Callable[[int, int, int, int], None], steps: int, size: int = 1) -> None:
-        """Call ``advance(first, last, start, stop)`` until all chains have taken all the steps.
+    def layers(self, first: int, last: int) -> tuple[Layer, Layer]:
+        """The hidden and the visible layer of a group, with the hidden sums made."""
+        machine, (counted_v, counted_h) = self.machine, self.counted
+        side = machine.hidden
+        hidden = Layer(
+            *(machine.into_hidden, machine.quantum, side.colours, self.bias, side.zeros, side.real),
+            *(self.h, counted_v, first, last, new_blocks(side.blocks, last - first)),
+        )
+        side, bias = machine.visible, machine.visible_bias
+        visible = Layer(
+            *(machine.into_visible, machine.quantum, side.colours, bias, machine.base, self.free),
+            *(self.v, counted_h, first, last, new_blocks(side.blocks, last - first)),
+        )
+        take_in(hidden, self.v, self.grey, self.x)
+        return hidden, visible
 
-        The hidden sums are made first. Each run of ``size`` chains stays in one group.
+    def run(self, advance: Callable[..., None], steps: int, *rest: Any, size: int = 1) -> None:
+        """Call ``advance(hidden, visible, *rest, start, stop)`` until all have taken the steps.
+
+        Each run of ``size`` chains stays in one group.
         """
 
         def begin(group: slice) -> Advance:
-            first, last = size * group.start, size * group.stop
-            take_in(self.hidden, self.visible.state, self.grey, self.x, first, last)
-            return partial(advance, first, last)
+            return partial(advance, *self.layers(size * group.start, size * group.stop), *rest)
 
-        run_groups(begin, self.count // size, steps, size * self.machine.seconds, -(-GROUP // size))
+        run_groups(begin, self.count // size, steps, size * self.machine.seconds, GROUP // size + 1)

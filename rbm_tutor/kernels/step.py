@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rbm_tutor.kernels.backend import CannotServe
 from rbm_tutor.kernels.gibbs import gibbs_steps
 from rbm_tutor.kernels.lanes import (
     WIDTH,
@@ -37,12 +38,12 @@ Lists = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 @kernel
 def hidden_means(
-    hidden: Layer, off: int, share: float, h: np.ndarray, row: int, first: int, last: int
+    hidden: Layer, off: int, share: float, h: np.ndarray, row: int
 ) -> None:
     """Write each chain's hidden means, times ``share``, into ``h[:, row + chain]``."""
     for block in range(len(h)):
         real = to_mask(hidden.free[0, block])
-        for chain in range(first, last):
+        for chain in range(hidden.first, hidden.last):
             mean = filled(1 - off) / (exp(field(hidden, block, chain) * -1) + 1) + off
             store(h, (block, row + chain, 0), where(real, mean * share, 0))
 
@@ -140,30 +141,33 @@ def contrast(
     start: Tensor,
     k: int,
     generator: torch.Generator,
-    labels: Tensor | None = None,
-    centered: bool = True,
+    labels: Tensor | None,
+    centered: bool,
+    backend: str,
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The chains after ``k`` Gibbs steps from ``start``, and the gradient that they give."""
     machine = Machine(model)
+    if labels is not None and len(batch) != len(start):
+        raise CannotServe("labelled examples and chains differ in number")
     data, chains = Chains(machine, batch, labels), Chains(machine, start, labels)
     n, m, off = data.count, chains.count, machine.hidden.off
     h = new_blocks(machine.hidden.blocks, n + m).view(np.float32)
     beta, key = np.ones(m, np.float32), draw_key(generator)
 
-    def advance(first: int, last: int, step: int, stop: int) -> None:
-        gibbs_steps(chains.hidden, chains.visible, beta, key, first, last, step, stop)
+    def advance(hidden: Layer, visible: Layer, step: int, stop: int) -> None:
+        gibbs_steps(hidden, visible, beta, key, step, stop)
         if stop == k:
-            hidden_means(chains.hidden, off, -1 / m, h, n, first, last)
+            hidden_means(hidden, off, -1 / m, h, n)
 
     chains.run(advance, k)
-    data.run(lambda first, last, *_: hidden_means(data.hidden, off, 1 / n, h, 0, first, last), 1)
-    v = machine.visible.values(chains.visible.state)
+    data.run(lambda hidden, *_: hidden_means(hidden, off, 1 / n, h, 0), 1)
+    v = machine.visible.values(chains.v)
     rows = data.given, v.numpy()
     if model.n_labels:  # to the gradient, the one-hot label is further visible units
         r = model.one_hot(labels).expand(n, -1).numpy()
         rows = np.hstack([rows[0], r]), np.hstack([rows[1], r])
     # With a parameter held fixed, the centring is another, and is left to the model.
-    here = bool(centered) and all(p.requires_grad for p in model._parameters.values())
+    here = bool(centered) and all(p.requires_grad for p in model.parameters(recurse=False))
     dw, db, dc = products(*rows, h, machine, here)
     gradient = {"weight": dw, "visible_bias": db, "hidden_bias": dc}
     if model.n_labels:

@@ -40,8 +40,9 @@ def step(
         start = scheme.start(model, like, state.chains, state.generator)
         arguments = model, batch, start, scheme.k, state.generator, labels, centered, backend
         state.chains, gradient = run(backend, contrast, *arguments, insist=False)
-    optimizer.step(gradient, state.age + 1, state.memory)
-    state.age += 1
+    age = state.age + 1
+    run(backend, type(optimizer).step, optimizer, gradient, age, state.memory, insist=False)
+    state.age = age
     model.after_update()
 
 
