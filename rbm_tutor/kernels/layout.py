@@ -4,6 +4,7 @@ A ±1 unit is s = 2x - 1 for a 0/1 unit x, which only changes the weights and th
 units are put in another order, so that a block holds one colour of 64 sites.
 """
 
+import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
@@ -12,7 +13,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rbm_tutor import units
 from rbm_tutor.kernels import tables
 from rbm_tutor.kernels.backend import CannotServe
 from rbm_tutor.kernels.lanes import WIDTH
@@ -20,7 +20,9 @@ from rbm_tutor.kernels.layers import Layer, take_in
 from rbm_tutor.kernels.tables import n_blocks, new_blocks
 from rbm_tutor.kernels.threads import Advance, run_groups
 from rbm_tutor.models import RBM
+from rbm_tutor.models import layers as units
 
+QUANTUM = 2.0**-23  # the spacing of float32 numbers at 1
 # The largest sum of |weights| into one unit. At this limit a weight is rounded by at most 2⁻²⁰,
 # which is what float32 does to a field of 16. A trained MNIST machine reaches about 200.
 LARGEST_REACH = 4000
@@ -35,10 +37,29 @@ np.empty(30 * 2**20, np.uint8)
 
 def as_array(name: str, x: Tensor, shape: tuple[int, ...]) -> np.ndarray:
     """``x``, if it suits. The kernels check no index, so every size has to be right."""
-    is_plain = isinstance(x, Tensor) and x.is_cpu and x.layout == torch.strided
-    if not (is_plain and x.dtype == torch.float32 and x.shape == shape and all(shape)):
-        raise CannotServe(f"{name} must be a float32 tensor of shape {shape} on the CPU")
-    return np.ascontiguousarray(x.numpy(force=True))
+    try:
+        array = (x.detach() if torch.is_grad_enabled() else x).numpy()
+        if array.dtype == np.float32 and array.shape == shape and array.size:
+            return np.ascontiguousarray(array)
+    except (AttributeError, TypeError, RuntimeError):  # no tensor, or none that NumPy can share
+        pass
+    raise CannotServe(f"{name} must be a float32 tensor of shape {shape} on the CPU")
+
+
+def integer_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """The weights into the hidden blocks and into the visible blocks, in quanta; and the quantum.
+
+    That is ``QUANTUM``, or else the smallest power of two with which no sum can overflow 32 bits.
+    """
+    into_hidden, into_visible, reach = tables.round_weights(weight, QUANTUM)
+    if reach > LARGEST_REACH:
+        raise CannotServe(
+            f"one unit's weights add up to {reach:.3g} in size, and the limit is {LARGEST_REACH}"
+        )
+    quantum = 2.0 ** (math.ceil(math.log2(1.01 * reach + 1)) - 31)  # with room for the rounding
+    if quantum <= QUANTUM:
+        return into_hidden, into_visible, QUANTUM
+    return *tables.round_weights(weight, quantum)[:2], quantum
 
 
 def as_blocks(bias: np.ndarray) -> np.ndarray:
@@ -113,11 +134,7 @@ class Machine:
         if self.hidden.off:
             self.offset, b, w, c = self.offset - c.sum(dtype=float), b - w.sum(0), 2 * w, 2 * c
         self.weight, self.hidden_bias = self.visible.ordered(w), c
-        self.into_hidden, self.into_visible, self.quantum, reach = tables.round_weights(self.weight)
-        if not reach <= LARGEST_REACH:
-            raise CannotServe(
-                f"one unit's weights add up to {reach:.3g} in size; the limit is {LARGEST_REACH}"
-            )
+        self.into_hidden, self.into_visible, self.quantum = integer_weights(self.weight)
         self.visible_bias = as_blocks(self.visible.ordered(b))
         # Roughly what a Gibbs step of one chain takes.
         self.seconds = 6e-12 * (self.into_hidden.size + self.into_visible.size) + 1e-6
@@ -134,7 +151,7 @@ class Chains:
         self, machine: Machine, v: Tensor, labels: Tensor | None = None, clamp: Tensor | None = None
     ) -> None:
         model, visible, hidden = machine.model, machine.visible, machine.hidden
-        self.machine, self.count = machine, len(v)
+        self.machine, self.count = machine, v.shape[0]
         self.given = as_array("the chains", v, (self.count, visible.width))
         x = visible.ordered((self.given + 1) / 2 if visible.off else self.given)
         # To a kernel, a chain's label and its clamped units are just a part of its hidden biases.

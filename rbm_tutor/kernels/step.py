@@ -167,7 +167,7 @@ def contrast(
         r = model.one_hot(labels).expand(n, -1).numpy()
         rows = np.hstack([rows[0], r]), np.hstack([rows[1], r])
     # With a parameter held fixed, the centring is another, and is left to the model.
-    here = bool(centered) and all(p.requires_grad for p in model.parameters(recurse=False))
+    here = bool(centered) and all(p.requires_grad for p in model._parameters.values() if p is not None)
     dw, db, dc = products(*rows, h, machine, here)
     gradient = {"weight": dw, "visible_bias": db, "hidden_bias": dc}
     if model.n_labels:

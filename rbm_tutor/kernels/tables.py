@@ -1,6 +1,5 @@
 """From arrays of floats to the bits and the blocks of integers that ``layers.py`` reads, and back."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -102,37 +101,35 @@ def unpack(words: np.ndarray, units: int, off: np.float32) -> np.ndarray:
 
 
 @kernel
-def round_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """W as integers, into the hidden blocks and into the visible; their quantum; and the reach.
+def round_weights(weight: np.ndarray, quantum: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """W in quanta, into the hidden blocks and into the visible; and its reach.
 
-    The reach is the largest sum of |weights| into one unit, and the quantum the smallest power of
-    two with which no sum can overflow 32 bits. Lanes beyond a layer's last unit hold zeros.
+    The reach is the largest sum of |weights| into one unit. The tables are of use only if that
+    fits 32 bits. Lanes beyond a layer's last unit hold zeros.
     """
     n_hidden, n_visible = weight.shape
     into_hidden = new_blocks(n_blocks(n_hidden), n_visible)
     into_visible = new_blocks(n_blocks(n_visible), n_hidden)
-    zeros = np.zeros(WIDTH, np.float32)
-    sums = np.zeros(WIDTH * len(into_visible) + n_hidden, np.float32)
-    for mu in range(n_hidden):
-        row = filled(0)
-        for block in range(len(into_visible)):
-            size = view(view(load_block(weight, mu, block, zeros), np.int32) & 2**31 - 1, np.float32)
-            store(sums, (WIDTH * block,), load(sums, (WIDTH * block,)) + size)
-            row = row + size
-        sums[-1 - mu] = sum_of(row)
-    reach = float(sums.max())
-    if not reach < np.inf:
-        return into_hidden, into_visible, 1.0, reach
-    quantum = 2.0 ** (math.ceil(math.log2(1.01 * reach + 1)) - 31)  # with room for the rounding
-    if n_hidden % WIDTH:
-        into_hidden[-1] = 0
-    # Square by square, to stay in the cache.
-    for other in range(len(into_hidden)):
+    zeros, columns = np.zeros(WIDTH, np.float32), np.zeros((len(into_visible), WIDTH), np.float32)
+    reach = 0.0
+    for other in range(len(into_hidden)):  # 64 rows at a time, which stay in the cache
         rows = slice(WIDTH * other, min(WIDTH * (other + 1), n_hidden))
+        for mu in range(rows.start, rows.stop):
+            row = filled(0)
+            for block in range(len(into_visible)):
+                w = load_block(weight, mu, block, zeros)
+                store(into_visible, (block, mu, 0), to_integer(w * (1 / quantum)))
+                size = view(view(w, np.int32) & 2**31 - 1, np.float32)  # clears the sign
+                store(columns, (block, 0), load(columns, (block, 0)) + size)
+                row = row + size
+            total = sum_of(row)
+            reach = max(reach, np.inf if np.isnan(total) else total)
+        if rows.stop % WIDTH:
+            for i in range(n_visible):
+                store(into_hidden, (other, i, 0), to_integer(filled(0)))
         for block in range(len(into_visible)):
-            for mu in range(rows.start, rows.stop):
-                rounded = to_integer(load_block(weight, mu, block, zeros) * (1 / quantum))
-                store(into_visible, (block, mu, 0), rounded)
             target = into_hidden[other, WIDTH * block : WIDTH * (block + 1)]
             transpose(into_visible[block, rows, : len(target)], target)
-    return into_hidden, into_visible, quantum, reach
+    for total in columns.flat:
+        reach = max(reach, total)
+    return into_hidden, into_visible, reach

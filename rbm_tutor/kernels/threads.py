@@ -45,7 +45,8 @@ def run_groups(
     if steps == 0:
         return
     enough = math.ceil(SHORTEST_JOB / (steps * step_seconds))  # chains that are worth handing out
-    n_threads = max(1, min(torch.get_num_threads(), chains // enough))
+    most = torch.get_num_threads()
+    n_threads = max(1, min(most, chains // enough))
     largest = min(max(group, enough), math.ceil(LONGEST_PIECE / step_seconds))
     size = math.ceil(chains / (n_threads * math.ceil(chains / (n_threads * largest))))
     piece = math.ceil(LONGEST_PIECE / (size * step_seconds))
@@ -65,8 +66,7 @@ def run_groups(
             failures.append(failure)
 
     try:
-        pool = helpers(max(1, torch.get_num_threads() - 1), os.getpid())
-        others = [pool.submit(work) for _ in range(n_threads - 1)]
+        others = [helpers(most - 1, os.getpid()).submit(work) for _ in range(n_threads - 1)]
         work()
         for job in others:
             if not job.cancel():  # a thread that has not woken yet is not waited for
