@@ -12,8 +12,10 @@ result and a function that writes the LLVM instructions.
 
 import math
 import operator
+import zlib
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -26,10 +28,13 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from rbm_tutor.kernels.backend import undisturbed
 
 WIDTH = 64  # so that one yes or no from each lane fills a 64-bit word
+# Numba notices edits only to a kernel's own file. With this in its name, it notices all the others.
+SOURCE = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile ``function`` at its first call, and let other threads run beside it."""
+    function.__qualname__ += f"_{SOURCE:08x}"
     try:
         compiled = numba.njit(function, nogil=True, cache=True)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written

@@ -200,9 +200,7 @@ def redraw(layer: Layer, beta: np.ndarray, key: int, time: int) -> None:
 
 
 @kernel
-def gibbs_step(
-    hidden: Layer, visible: Layer, beta: np.ndarray, key: int, step: int
-) -> None:
+def gibbs_step(hidden: Layer, visible: Layer, beta: np.ndarray, key: int, step: int) -> None:
     """Draw h and then v. The hidden sums are up to date before and after."""
     redraw(hidden, beta, key, 2 * step)
     add_up(visible, hidden.state)

@@ -22,7 +22,6 @@ from rbm_tutor.kernels.threads import Advance, run_groups
 from rbm_tutor.models import RBM
 from rbm_tutor.models import layers as units
 
-QUANTUM = 2.0**-23  # the spacing of float32 numbers at 1
 # The largest sum of |weights| into one unit. At this limit a weight is rounded by at most 2⁻²⁰,
 # which is what float32 does to a field of 16. A trained MNIST machine reaches about 200.
 LARGEST_REACH = 4000
@@ -33,6 +32,8 @@ TWO_VALUED = units.Binary, units.Spin
 # Linux's allocator hands freed memory back to the system unless it has once freed a block of half
 # that size. Each update would then spend a quarter of its time getting the same pages again.
 np.empty(30 * 2**20, np.uint8)
+
+last_quantum = 1.0
 
 
 def as_array(name: str, x: Tensor, shape: tuple[int, ...]) -> np.ndarray:
@@ -49,17 +50,19 @@ def as_array(name: str, x: Tensor, shape: tuple[int, ...]) -> np.ndarray:
 def integer_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """The weights into the hidden blocks and into the visible blocks, in quanta; and the quantum.
 
-    That is ``QUANTUM``, or else the smallest power of two with which no sum can overflow 32 bits.
+    The quantum is the smallest power of two with which no sum can overflow 32 bits. It seldom
+    changes from one update to the next, so the last is tried while the right one is found.
     """
-    into_hidden, into_visible, reach = tables.round_weights(weight, QUANTUM)
+    global last_quantum
+    into_hidden, into_visible, reach = tables.round_weights(weight, tried := last_quantum)
     if reach > LARGEST_REACH:
         raise CannotServe(
             f"one unit's weights add up to {reach:.3g} in size, and the limit is {LARGEST_REACH}"
         )
     quantum = 2.0 ** (math.ceil(math.log2(1.01 * reach + 1)) - 31)  # with room for the rounding
-    if quantum <= QUANTUM:
-        return into_hidden, into_visible, QUANTUM
-    return *tables.round_weights(weight, quantum)[:2], quantum
+    if quantum != tried:
+        into_hidden, into_visible, _ = tables.round_weights(weight, last_quantum := quantum)
+    return into_hidden, into_visible, quantum
 
 
 def as_blocks(bias: np.ndarray) -> np.ndarray:
@@ -141,7 +144,7 @@ class Machine:
 
 
 class Chains:
-    """Both layers of the chains that start at ``v``, with ``labels`` and ``clamp`` as in ``sample``.
+    """The chains that start at ``v``, with ``labels`` and ``clamp`` as in ``sample``.
 
     Raises:
         CannotServe: If the states do not suit.

@@ -48,7 +48,9 @@ def walk_steps(
         gibbs_step(hidden, visible, beta, key, step)
 
 
-def walk(path: Any, v: Tensor, rungs: Sequence[int], generator: torch.Generator) -> tuple[Tensor, Tensor]:
+def walk(
+    path: Any, v: Tensor, rungs: Sequence[int], generator: torch.Generator
+) -> tuple[Tensor, Tensor]:
     """The states at the last of ``rungs``, and the log of each chain's weight."""
     machine, betas = laid_out(path)
     chains, betas = Chains(machine, v, path.labels), betas[np.array(rungs, int)]

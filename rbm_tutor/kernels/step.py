@@ -1,12 +1,13 @@
 """The chains and the gradient of one update: the twin of ``training/step.py``.
 
-The gradient of W is Σ h vᵀ over the rows of the batch and the chains, where h is a row's hidden mean
-divided by the number of rows, and negative for a chain. The chains already hold the fields that h
-needs. And most visible units are off, so each visible unit adds up h over only the rows in which it
-is on.
+The gradient of W is Σ h vᵀ over the rows of the batch and the chains, where h is a row's hidden
+mean divided by the number of rows, and negative for a chain. The chains already hold the fields
+that h needs. And most visible units are off, so each adds up h over only the rows in which it is
+on.
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,9 +38,7 @@ Lists = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 @kernel
-def hidden_means(
-    hidden: Layer, off: int, share: float, h: np.ndarray, row: int
-) -> None:
+def hidden_means(hidden: Layer, off: int, share: float, h: np.ndarray, row: int) -> None:
     """Write each chain's hidden means, times ``share``, into ``h[:, row + chain]``."""
     for block in range(len(h)):
         real = to_mask(hidden.free[0, block])
@@ -83,7 +82,7 @@ def list_rows(batch: np.ndarray, chains: np.ndarray, off: int, first: int, last:
 
 
 @inlined
-def add_rows(h: np.ndarray, block: int, first: int, last: int) -> object:
+def add_rows(h: np.ndarray, block: int, first: int, last: int) -> Any:
     """The sum of some rows of a block."""
     total = filled(0)
     for row in range(first, last):
@@ -105,7 +104,7 @@ def add_products(
     start: int,
     stop: int,
 ) -> None:
-    """The gradient between the listed visible blocks and the hidden blocks ``start`` to ``stop - 1``.
+    """The gradient for the listed visible blocks and hidden blocks ``start`` to ``stop - 1``.
 
     ``n`` rows of ``h`` are the batch's. Each visible block has its own row of ``dc``, so that the
     order in which they are added does not depend on the threads.
@@ -167,7 +166,9 @@ def contrast(
         r = model.one_hot(labels).expand(n, -1).numpy()
         rows = np.hstack([rows[0], r]), np.hstack([rows[1], r])
     # With a parameter held fixed, the centring is another, and is left to the model.
-    here = bool(centered) and all(p.requires_grad for p in model._parameters.values() if p is not None)
+    here = bool(centered) and all(
+        p.requires_grad for p in model._parameters.values() if p is not None
+    )
     dw, db, dc = products(*rows, h, machine, here)
     gradient = {"weight": dw, "visible_bias": db, "hidden_bias": dc}
     if model.n_labels:

@@ -1,4 +1,4 @@
-"""From arrays of floats to the bits and the blocks of integers that ``layers.py`` reads, and back."""
+"""From arrays of floats to the bits and blocks of integers that ``layers.py`` reads, and back."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ def n_blocks(units: int) -> int:
 
 @inlined
 def load_block(x: np.ndarray, row: int, block: int, spare: np.ndarray) -> Any:
-    """A block of a row of ``x``. A short last block is filled up from the 64 entries of ``spare``."""
+    """A block of a row of ``x``. A short last block is filled up from ``spare``, ``(64,)``."""
     left = x.shape[1] - WIDTH * block
     if left >= WIDTH:
         return load(x, (row, WIDTH * block))
@@ -49,7 +49,7 @@ def new_blocks(blocks: int, rows: int) -> np.ndarray:
 
 @kernel
 def as_blocks(x: np.ndarray) -> tuple[np.ndarray, bool]:
-    """``(rows, units)`` as ``(rows, blocks, 64)``, filled up with zeros; and whether it is finite."""
+    """``(rows, units)`` as ``(rows, blocks, 64)``, padded with zeros; and whether it is finite."""
     blocks = np.empty((len(x), n_blocks(x.shape[1]), WIDTH), np.float32)
     zeros, finite = np.zeros(WIDTH, np.float32), ~np.uint64(0)
     for row in range(len(x)):

@@ -30,7 +30,11 @@ def helpers(count: int, process: int) -> ThreadPoolExecutor:
 
 
 def run_groups(
-    begin: Callable[[slice], Advance], chains: int, steps: int, step_seconds: float, group: int = GROUP
+    begin: Callable[[slice], Advance],
+    chains: int,
+    steps: int,
+    step_seconds: float,
+    group: int = GROUP,
 ) -> None:
     """Take every chain through ``steps`` steps, on as many threads as torch is set to use.
 

@@ -2,12 +2,41 @@ import numpy as np
 import pytest
 import torch
 
+import rbm_tutor as rt
+
 
 @pytest.fixture
 def set_threads():
     before = torch.get_num_threads()
     yield torch.set_num_threads
     torch.set_num_threads(before)
+
+
+@pytest.fixture
+def random_machine():
+    """An RBM of any two layers, with every parameter well away from zero."""
+
+    def machine(visible, hidden, scale=1.0):
+        model, generator = rt.RBM(visible, hidden, seed=0), torch.Generator().manual_seed(0)
+        for parameter in model.parameters():
+            parameter.data = scale * torch.randn(parameter.shape, generator=generator)
+        return model
+
+    return machine
+
+
+@pytest.fixture(params=[2, 3, 7])
+def cut_up(request, set_threads, monkeypatch):
+    """Starts on one thread. Once called, the kernels use more, with small groups and pieces."""
+    from rbm_tutor.kernels import threads
+
+    def cut():
+        set_threads(request.param)
+        monkeypatch.setattr(threads, "SHORTEST_JOB", 1e-9)
+        monkeypatch.setattr(threads, "LONGEST_PIECE", 2e-5)
+
+    set_threads(1)
+    return cut
 
 
 @pytest.fixture

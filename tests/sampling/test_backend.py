@@ -54,14 +54,15 @@ def test_auto_takes_the_kernel(model):
 
 
 @needs_numba
-@pytest.mark.parametrize(("k", "expected"), [(1, "reference"), (20, "compiled")])
-def test_training_takes_the_kernel_unless_the_calls_are_too_short(k, expected):
+@pytest.mark.parametrize("k", [1, 20])
+def test_training_takes_the_kernel(k):
     def trained(backend):
         options = {"updates": 3, "batch_size": 4, "lr": 0.1, "seed": 0, "progress": False}
         rt.train(model := random_rbm(), torch.eye(5), rt.PCD(k), backend=backend, **options)
         return model.weight
 
-    assert torch.equal(trained("auto"), trained(expected))
+    assert torch.equal(trained("auto"), trained("compiled"))
+    assert not torch.equal(trained("auto"), trained("reference"))
 
 
 def test_a_subclass_falls_back():
@@ -92,6 +93,18 @@ def test_a_replaced_method_is_not_bypassed(model, owner, name, monkeypatch):
     original = getattr(owner or model, name)
     monkeypatch.setattr(owner or model, name, lambda *arguments: 0 * original(*arguments))
     assert_falls_back(model, f"{name} has been replaced")
+
+
+def test_layers_without_a_kernel_fall_back(monkeypatch):
+    class Mine(rt.units.Spin):
+        pass
+
+    spins, letters = rt.units.Spin(5), rt.units.Categorical(2, 3)
+    assert_falls_back(rt.RBM(Mine(5), spins, seed=0), "no kernel for a Mine")
+    assert_falls_back(rt.RBM(rt.units.ReLU(5), spins, seed=0), "no kernel for a ReLU")
+    assert_falls_back(rt.RBM(spins, letters, seed=0), "Categorical hidden")
+    monkeypatch.setattr(rt.units.Spin, "draw", lambda self, field, generator: field.sign())
+    assert_falls_back(rt.RBM(letters, spins, seed=0), "draw has been replaced")
 
 
 def test_record_uses_a_replaced_energy():
@@ -159,15 +172,20 @@ def test_kernels_are_cached_where_possible_and_work_where_not(tmp_path):
     blocked = tmp_path / "rbm_tutor" / "kernels" / "__pycache__"
     blocked.touch()
     code = """if True:
-        import rbm_tutor as rt
+        import os, numba.misc.appdirs, rbm_tutor as rt
+        # Windows names the user's cache itself, whatever the environment says.
+        numba.misc.appdirs.user_cache_dir = lambda *_, **__: os.environ["USER_CACHE"]
         rt.metropolis(rt.Ising(4), 2, temperature=2, sweeps=1, backend="compiled")
         from rbm_tutor.kernels.metropolis import sweep_lattices
         print(len(sweep_lattices.stats.cache_hits))
     """
     hits = partial(python, code, tmp_path)
-    assert hits(HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == "0"
-    home = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
-    assert [hits(**home), hits(**home)] == ["0", "1"]
+    assert hits(USER_CACHE=str(blocked)) == "0"
+    hits = partial(hits, USER_CACHE=str(tmp_path / "home"))
+    assert [hits(), hits()] == ["0", "1"]
+    with (blocked.parent / "philox.py").open("a") as used_by_the_kernel:
+        used_by_the_kernel.write("# edited")
+    assert hits() == "0"
 
 
 @needs_numba
@@ -185,10 +203,32 @@ def test_an_interruption_stops_every_thread(in_main_thread, set_threads):
             raise KeyboardInterrupt
 
     set_threads(3)
-    before = threading.active_count()
-    with pytest.raises(KeyboardInterrupt):
-        run_groups(lambda group: advance, chains=3, steps=10**15, step_seconds=1e-3)
-    assert threading.active_count() == before
+    for _ in range(2):  # the second run needs all three threads again
+        with pytest.raises(KeyboardInterrupt):
+            run_groups(lambda group: advance, chains=3, steps=10**15, step_seconds=1e-3)
+
+
+@needs_numba
+def test_threads_are_kept_between_calls_and_a_forked_process_gets_its_own():
+    code = """if True:
+        import os, threading, torch
+        from rbm_tutor.kernels.threads import run_groups
+
+        def workers():
+            both, seen = threading.Barrier(2, timeout=60), set()
+            note = lambda start, stop: (both.wait(), seen.add(threading.current_thread()))
+            run_groups(lambda group: note, chains=2, steps=1, step_seconds=1e-3)
+            return seen
+
+        torch.set_num_threads(2)
+        assert workers() == workers()
+        if hasattr(os, "fork"):
+            if os.fork() == 0:
+                os._exit(len(workers()) - 2)
+            assert os.wait()[1] == 0
+        print(len(workers()))
+    """
+    assert python(code) == "2"
 
 
 @needs_numba
@@ -222,6 +262,8 @@ def test_memory_does_not_grow_with_steps(set_threads):
         tracemalloc.start()
         rt.sample(model, 50, steps=steps, backend="compiled", seed=0)
         rt.metropolis(lattice, 50, temperature=2.0, sweeps=steps, backend="compiled", seed=0)
+        options = {"steps": steps, "check": False, "backend": "compiled", "seed": 0}
+        rt.parallel_tempering(model, 5, betas=[0.5, 1], **options)
         rt.wolff(lattice, 50, temperature=3.0, sweeps=steps, backend="compiled", seed=0)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
@@ -229,6 +271,6 @@ def test_memory_does_not_grow_with_steps(set_threads):
 
     set_threads(1)
     model, lattice = random_rbm(100, 100), rt.Ising(16)
-    run(model, "compiled"), run(lattice, "compiled")
+    peak(2)  # compiles
     rt.wolff(lattice, 1, temperature=3.0, sweeps=1)
     assert peak(2000) < 1.1 * peak(20)

@@ -1,18 +1,21 @@
 """What test_gibbs.py, whose machines fit in one block, cannot show about the kernel."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
 
 import rbm_tutor as rt
 from helpers import assert_follows, log_weights, random_rbm
-from rbm_tutor.kernels.backend import numba_problem
+from rbm_tutor import units
+from rbm_tutor.kernels.backend import CannotServe, numba_problem
 
 if problem := numba_problem():
     pytest.skip(problem, allow_module_level=True)
 
-from rbm_tutor.kernels import gibbs, layout, threads
-from rbm_tutor.kernels.gibbs import compiled_gibbs
+from rbm_tutor.kernels import layers, layout, tables
+from rbm_tutor.kernels.gibbs import block_gibbs, gibbs_steps
 
 CHAINS = 20_000
 
@@ -41,16 +44,15 @@ def test_a_machine_strewn_over_several_blocks_follows_enumeration(others, scale,
 
 
 def test_a_chain_takes_the_shorter_of_two_lists():
-    def listed(now, before):
-        words = [layout.as_bits(np.isin(np.arange(100), on)[None])[0] for on in (now, before)]
-        afresh, n_added, n = gibbs.list_changes.py_func(*words, units := np.zeros(100, int))
-        return afresh, units[:n_added].tolist(), units[n_added:n].tolist()
+    def keeps_its_sums(now, before):
+        v = [torch.isin(torch.arange(100), torch.tensor(on))[None].float() for on in (now, before)]
+        hidden, _ = layout.Chains(layout.Machine(random_rbm(100, 3, scale=0)), v[1]).layers(0, 1)
+        hidden.sums[:] = 7
+        layers.add_up(hidden, tables.pack(v[0].numpy())[0])
+        return hidden.sums.any()
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(gibbs, "count_ones", lambda word: int(word).bit_count())
-        patch.setattr(gibbs, "lowest_one", lambda word: (int(word) & -int(word)).bit_length() - 1)
-        assert listed([1, 2, 3, 70], [1, 2, 3, 99]) == (False, [70], [99])
-        assert listed([1, 70], [1, 2, 3, 99]) == (True, [1, 70], [])
+    assert keeps_its_sums([1, 2, 3, 70], [1, 2, 3, 99])
+    assert not keeps_its_sums([1, 70], [1, 2, 3, 99])
 
 
 @pytest.mark.parametrize("grey", [False, True])
@@ -68,23 +70,65 @@ def test_every_draw_is_the_one_that_double_precision_makes(
     clamp = torch.rand(start.shape, generator=generator) < 0.3 * clamped
     start = start if grey else torch.where(clamp, start, start.round())
     labels = torch.arange(chains) % n_labels if n_labels else None
-    beta = torch.linspace(0, 1.5, chains)
     exact = random_rbm(n_visible, n_hidden, n_labels, scale).double().requires_grad_(False)
 
     def assert_drawn(state, field, time, free=True):
-        blocks = layout.n_blocks(state.shape[1])
+        blocks = tables.n_blocks(state.shape[1])
         u = torch.from_numpy(kernel_numbers(0, chains, blocks, time)[:, : state.shape[1]] / 2**32)
-        p = torch.sigmoid(beta[:, None] * field)
+        p = torch.sigmoid(field)
         assert not ((state != (u < p)) & ((u - p).abs() > 1e-5) & free).any()
 
     before = start
     for step in range(5):
         mask = clamp if clamped else None
-        v, h = compiled_gibbs(model, start, step + 1, seeded(), labels, mask, beta)
+        v, h = block_gibbs(model, start, step + 1, seeded(), labels, mask)
         assert_drawn(h, exact.hidden_field(before, labels), 2 * step)
         assert_drawn(v, exact.visible_field(h), 2 * step + 1, ~clamp)
         assert torch.equal(v[clamp], start[clamp])
         before = v
+
+
+@pytest.mark.parametrize("clamped", [False, True])
+@pytest.mark.parametrize("hidden", [units.Binary(70), units.Spin(70)], ids=repr)
+@pytest.mark.parametrize(
+    "visible",
+    [units.Binary(130), units.Spin(130), units.Categorical(70, 3), units.Categorical(5, 21)],
+    ids=repr,
+)
+def test_every_kind_of_unit_is_drawn_as_double_precision_draws_it(
+    visible, hidden, clamped, kernel_numbers, random_machine
+):
+    model, chains, q = random_machine(visible, hidden, 0.2), 150, visible.width // visible.n
+    exact = copy.deepcopy(model).double().requires_grad_(False)
+    start = visible.mean(torch.randn(chains, visible.width, generator=seeded(1)))
+    start[::2] = model.random_visible(chains // 2, seeded(2))
+    clamp = torch.rand(chains, visible.n, generator=seeded(3)) < 0.3 * clamped
+
+    def assert_drawn(layer, state, field, time, free=True):
+        colours = layer.width // layer.n
+        u = kernel_numbers(0, chains, colours * tables.n_blocks(layer.n), time) / 2**32
+        u = torch.from_numpy(u).view(chains, -1, colours, 64)[:, :, 0].flatten(1)[:, : layer.n]
+        low, shape = layer.values[0], (chains, layer.n, colours)
+        p, state = ((x.view(shape) - low) / (1 - low) for x in (layer.mean(field), state))
+        reached = u[..., None] < p.cumsum(-1)
+        wrong = (state != (reached.cumsum(-1) == 1)).any(-1)
+        assert not (wrong & ((u[..., None] - p.cumsum(-1)).abs() > 2e-5).all(-1) & free).any()
+
+    before, mask = start, clamp.repeat_interleave(q, 1)
+    for step in range(3):
+        v, h = block_gibbs(model, start, step + 1, seeded(), None, mask if clamped else None)
+        assert_drawn(hidden, h, exact.hidden_field(before), 2 * step)
+        assert_drawn(visible, v, exact.visible_field(h), 2 * step + 1, ~clamp)
+        assert torch.equal(v[mask], start[mask])
+        before = v
+
+
+def test_states_outside_the_units_range_are_left_to_torch():
+    generator = seeded()
+    for value in -0.5, 2.0, torch.nan:
+        with pytest.raises(CannotServe, match="outside the range"):
+            block_gibbs(random_rbm(), torch.full((2, 5), value), 1, generator)
+    assert torch.equal(generator.get_state(), seeded().get_state())
 
 
 def test_the_sigmoid_is_as_accurate_as_float32():
@@ -95,7 +139,7 @@ def test_the_sigmoid_is_as_accurate_as_float32():
     @numba.njit
     def powers(x):
         for i in range(0, len(x), 64):
-            store(x, (i,), gibbs.exp2(load(x, (i,))))
+            store(x, (i,), layers.exp2(load(x, (i,))))
         return x
 
     x = np.linspace(-64, 64, 64_000, dtype=np.float32)
@@ -118,43 +162,35 @@ def test_sums_do_not_overflow(reach, sign):
     np.testing.assert_allclose(into_hidden.sum(1, dtype=np.int32) * quantum, sign * reach, 1e-6)
 
 
-def test_each_chain_may_have_its_own_temperature():
-    model, ladder = random_rbm(4, 3), torch.tensor([0.0, 0.4, 1.0, 1.7])
-    start, beta = model.random_visible(4 * CHAINS, seeded(1)), ladder.repeat(CHAINS)
-    v, h = compiled_gibbs(model, start, 80, seeded(), beta=beta)
-    for rung in ladder:
-        joint = (rung * log_weights(model).detach()).flatten().softmax(0)
-        assert_follows(torch.cat([v, h], 1)[beta == rung], joint)
+@pytest.mark.parametrize("shape", [(1, 1), (7, 9), (64, 128), (70, 131), (200, 63)])
+def test_both_tables_hold_the_rounded_weights_and_then_zeros(shape):
+    weight = torch.randn(shape, generator=seeded()).numpy()
+    into_hidden, into_visible, quantum = layout.integer_weights(weight)
+    for table, w in (into_hidden, weight.T), (into_visible, weight):
+        expected = np.pad(np.rint(w / quantum), [(0, 0), (0, -w.shape[1] % 64)])
+        np.testing.assert_array_equal(table.swapaxes(0, 1).reshape(len(w), -1), expected)
 
 
-@pytest.mark.parametrize("beta", [torch.ones(3), float("nan")])
-def test_a_bad_beta_is_named(beta):
-    with pytest.raises(ValueError, match="beta must be one finite number or 2 of them"):
-        compiled_gibbs(random_rbm(), torch.zeros(2, 5), 1, seeded(), beta=beta)
-
-
-def test_fields_are_exact_after_a_hundred_thousand_steps(monkeypatch):
-    model, layers, layer_of = random_rbm(70, 66, scale=0.2), [], gibbs.layer_of
+def test_fields_are_exact_after_a_hundred_thousand_steps():
+    model = random_rbm(70, 66, scale=0.2)
     for bias in model.visible_bias, model.hidden_bias:
         bias.data[::2] += 100  # so many stay on that the sums never start afresh
-    monkeypatch.setattr(gibbs, "layer_of", lambda *a: layers.append(layer_of(*a)) or layers[-1])
-    _, h = compiled_gibbs(model, torch.zeros(1, 70), 100_000, seeded())
-    quantum = layout.integer_weights(model.weight.detach().numpy())[2]
-    hidden, visible = layers
-    for layer, weight in (hidden, model.weight.T), (visible, model.weight):
-        weight = weight.detach().double()
-        on = layout.as_floats(layer.counted, len(weight)).double()
+    machine = layout.Machine(model)
+    hidden, visible = layout.Chains(machine, torch.zeros(1, 70)).layers(0, 1)
+    gibbs_steps(hidden, visible, np.ones(1, np.float32), 0, 0, 100_000)
+    v, h = machine.visible.values(visible.state), machine.hidden.values(hidden.state)
+    for layer, on, weight in (hidden, v, model.weight.T), (visible, h, model.weight):
+        on, weight = on[0].double(), weight.detach().double()
         kept = torch.from_numpy(layer.sums).flatten()[: weight.shape[1]].double()
-        assert torch.equal(kept, on[0] @ (weight / quantum).round())
-        assert (kept * quantum - on @ weight).abs().max() < 2e-7
-    assert torch.equal(layout.as_floats(visible.counted, 66), h)
+        assert torch.equal(kept, on @ (weight / layer.quantum).round())
+        assert (kept * layer.quantum - on @ weight).abs().max() < 2e-7
 
 
 def test_coins_are_independent_between_units_layers_chains_steps_and_calls():
     model, start, generator = random_rbm(130, 130, scale=0), torch.zeros(CHAINS, 130), seeded()
-    v, h = compiled_gibbs(model, start, 1, generator)
-    next_call, _ = compiled_gibbs(model, start, 1, generator)
-    next_step, next_h = compiled_gibbs(model, start, 2, seeded())
+    v, h = block_gibbs(model, start, 1, generator)
+    next_call, _ = block_gibbs(model, start, 1, generator)
+    next_step, next_h = block_gibbs(model, start, 2, seeded())
     fair = torch.full((512,), 1 / 512)
     units = v[:, [0, 1, 2, 16, 32, 33, 64, 128, 129]]
     assert_follows(units, fair)
@@ -163,16 +199,12 @@ def test_coins_are_independent_between_units_layers_chains_steps_and_calls():
     assert_follows(v[:, 5].view(5, -1).T, torch.full((32,), 1 / 32))
 
 
-@pytest.mark.parametrize("n_threads", [2, 3, 7])
-def test_threads_groups_and_pieces_change_nothing(n_threads, set_threads, monkeypatch):
-    model, labels = random_rbm(100, 70, n_labels=3, scale=0.3), torch.arange(201) % 3
-    start, beta = model.random_visible(201, seeded()), torch.linspace(0, 1, 201)
-    set_threads(1)
-    expected = compiled_gibbs(model, start, 40, seeded(), labels, beta=beta)
-    set_threads(n_threads)
-    monkeypatch.setattr(threads, "SHORTEST_JOB", 1e-9)
-    monkeypatch.setattr(threads, "LONGEST_PIECE", 5e-5)
-    result = compiled_gibbs(model, start, 40, seeded(), labels, beta=beta)
+def test_threads_groups_and_pieces_change_nothing(cut_up):
+    model, labels = random_rbm(200, 140, n_labels=3, scale=0.3), torch.arange(201) % 3
+    start = model.random_visible(201, seeded())
+    expected = block_gibbs(model, start, 40, seeded(), labels)
+    cut_up()
+    result = block_gibbs(model, start, 40, seeded(), labels)
     assert all(map(torch.equal, result, expected))
 
 
@@ -185,6 +217,6 @@ def test_weights_edited_in_place_are_noticed():
 
 def test_tensors_need_not_be_contiguous():
     model, start = random_rbm(70, 9), torch.rand(70, 30, generator=seeded()).round().T
-    expected = compiled_gibbs(model, start.contiguous(), 3, seeded())
+    expected = block_gibbs(model, start.contiguous(), 3, seeded())
     model.weight.data = model.weight.data.T.contiguous().T
-    assert all(map(torch.equal, compiled_gibbs(model, start, 3, seeded()), expected))
+    assert all(map(torch.equal, block_gibbs(model, start, 3, seeded()), expected))
