@@ -5,15 +5,17 @@ would load a second OpenMP runtime beside torch's, and on macOS that aborts the 
 """
 
 import math
-import threading
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import torch
 
 # Work is counted in seconds, estimated from the sizes alone. It decides how the work is cut up,
 # and never what comes out.
 LONGEST_PIECE = 0.02
-SHORTEST_JOB = 0.0005
+SHORTEST_JOB = 0.0002
 # Chains that advance together. Small groups stay in the cache, and let a thread that has a core to
 # itself take over from one that does not.
 GROUP = 64
@@ -21,8 +23,18 @@ GROUP = 64
 Advance = Callable[[int, int], None]
 
 
+@lru_cache(maxsize=1)
+def helpers(count: int, process: int) -> ThreadPoolExecutor:
+    """Threads that sleep between calls. A forked ``process`` inherits none, so it gets its own."""
+    return ThreadPoolExecutor(count, "rbm_tutor")
+
+
 def run_groups(
-    begin: Callable[[slice], Advance], chains: int, steps: int, step_seconds: float
+    begin: Callable[[slice], Advance],
+    chains: int,
+    steps: int,
+    step_seconds: float,
+    group: int = GROUP,
 ) -> None:
     """Take every chain through ``steps`` steps, on as many threads as torch is set to use.
 
@@ -32,12 +44,14 @@ def run_groups(
         chains: Their number.
         steps: How far each has to go.
         step_seconds: Roughly what one step of one chain takes.
+        group: How many chains may advance together.
     """
     if steps == 0:
         return
     enough = math.ceil(SHORTEST_JOB / (steps * step_seconds))  # chains that are worth handing out
-    n_threads = max(1, min(torch.get_num_threads(), chains // enough))
-    largest = min(max(GROUP, enough), math.ceil(LONGEST_PIECE / step_seconds))
+    most = torch.get_num_threads()
+    n_threads = max(1, min(most, chains // enough))
+    largest = min(max(group, enough), math.ceil(LONGEST_PIECE / step_seconds))
     size = math.ceil(chains / (n_threads * math.ceil(chains / (n_threads * largest))))
     piece = math.ceil(LONGEST_PIECE / (size * step_seconds))
     # Each group goes to the first thread to ask, until every thread has been told None.
@@ -55,13 +69,12 @@ def run_groups(
         except BaseException as failure:
             failures.append(failure)
 
-    others = [threading.Thread(target=work) for _ in range(n_threads - 1)]
     try:
-        for thread in others:
-            thread.start()
+        others = [helpers(most - 1, os.getpid()).submit(work) for _ in range(n_threads - 1)]
         work()
-        for thread in others:
-            thread.join()
+        for job in others:
+            if not job.cancel():  # a thread that has not woken yet is not waited for
+                job.result()
     except BaseException as failure:  # Ctrl-C while waiting: the others stop after their piece
         failures.append(failure)
     if failures:
