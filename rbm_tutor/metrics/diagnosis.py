@@ -1,24 +1,23 @@
 """Is a trained machine in equilibrium, and for how long should it be sampled? (chapter 12)"""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from rbm_tutor import _checks
-from rbm_tutor._door import as_bernoulli
+from rbm_tutor import _series
 from rbm_tutor._random import Seed, as_generator
 from rbm_tutor.metrics.generation import Generation, follow_chains, shuffled
 from rbm_tutor.metrics.relaxation import Timescale, thermalization_time
-from rbm_tutor.models import BernoulliRBM
+from rbm_tutor.models.bernoulli import BernoulliRBM
 
 ADVICE = {
-    "out of equilibrium": "Samples from noise are best after about {steps:,} steps, and then get "
+    "out of equilibrium": "Samples from noise are best after about {steps}, and then get "
     "worse. Start from noise and stop there. Do not trust this machine's probabilities.",
     "equilibrium": "Chains forget their start, and their error has no deep dip. Sample for "
-    "{steps:,} steps or more.",
+    "{steps} or more.",
     "too slow to tell": "Chains from noise and from the data have not settled together. The best "
-    "samples from noise came after {steps:,} steps. Diagnose again with more steps.",
+    "samples from noise came after {steps}. Diagnose again with more steps.",
 }
 
 
@@ -37,13 +36,14 @@ class Diagnosis:
     regime: str
     steps: int
     thermalization: Timescale
-    from_noise: Generation = field(repr=False)
-    from_data: Generation = field(repr=False)
+    from_noise: Generation
+    from_data: Generation
 
     def __repr__(self) -> str:
         errors, perfect = self.from_noise["second_moment"], self.from_noise.perfect["second_moment"]
+        steps = f"{self.steps:,} step{'s' * (self.steps != 1)}"
         return (
-            f"{self.regime.capitalize()}. {ADVICE[self.regime].format(steps=self.steps)}\n"
+            f"{self.regime.capitalize()}. {ADVICE[self.regime].format(steps=steps)}\n"
             f"Thermalisation: {self.thermalization}.\n"
             f"Second-moment error: {min(errors):.2g} at best, {errors[-1]:.2g} at the end, "
             f"{perfect:.2g} for real data."
@@ -62,11 +62,8 @@ def diagnose(
     k steps, compare k with the thermalisation time too. Equilibrium says nothing about how well the
     machine fits: compare the errors with real data's.
     """
-    data, generator = as_bernoulli(model).as_rows(data, "data"), as_generator(seed, model.device)
-    chains, steps = _checks.count("chains", chains, 10), _checks.count("steps", steps, 10)
-    _checks.fits(f"chains={chains}", 12 * chains * model.n_visible, model.device)
-    if len(data) < 20:
-        raise ValueError(f"data must have at least 20 rows to judge by, not {len(data)}.")
+    data, chains, steps = _series.trial(model, data, chains, steps)
+    generator = as_generator(seed, model.device)
     examples = shuffled(data, generator)[torch.arange(chains, device=data.device) % len(data)]
     from_noise, from_data = (
         follow_chains(model, start, data, steps=steps, only=["second_moment"], seed=generator)
@@ -77,9 +74,8 @@ def diagnose(
     # What two samples of one distribution would score. With few units, that scatters widely.
     n = min(chains, len(data) // 2)
     scatter = float(data.var(0).mean()) ** 2 * 2 / n * (0.25 + 30 / model.n_visible)
-    if errors[-1] > 2 * min(errors) + scatter:
-        return Diagnosis("out of equilibrium", best, settled, from_noise, from_data)
-    if settled.value is None:
-        return Diagnosis("too slow to tell", best, settled, from_noise, from_data)
-    # Twice the time at which no difference could be seen, for the differences too small to see.
-    return Diagnosis("equilibrium", 2 * int(settled.value), settled, from_noise, from_data)
+    regime = "too slow to tell" if settled.value is None else "equilibrium"
+    regime = "out of equilibrium" if errors[-1] > 2 * min(errors) + scatter else regime
+    if regime == "equilibrium":  # twice the time, for the differences too small to see
+        best = 2 * int(settled.value or 0)
+    return Diagnosis(regime, best, settled, from_noise, from_data)

@@ -1,18 +1,19 @@
 """Error bars for averages along Markov chains (chapter 2).
 
-A series is ``(samples,)`` for one chain, or ``(samples, chains)`` for independent ones.
-The autocorrelation time is cut off as in Geyer (1992), "Practical Markov chain Monte Carlo".
+A series is ``(samples,)`` for one chain, or ``(samples, chains)`` for independent ones. Values
+that are known to be independent go in as ``(1, chains)``, which has no past to check.
 """
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from scipy.special import stdtrit
 from torch import Tensor
 
-from rbm_tutor import _checks, _inputs
+from rbm_tutor import _checks, _series
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,13 @@ class Estimate:
     def __str__(self) -> str:
         if not 0 < self.stderr < math.inf:
             return f"{self.value:.6g}"
-        decimals = max(0, 1 - math.floor(math.log10(self.stderr)))  # two digits of the error
+        decimals = max(0, 1 - int(f"{self.stderr:.1e}".split("e")[1]))  # two digits of the error
         return f"{self.value:.{decimals}f} ± {self.stderr:.{decimals}f}"
 
 
 def autocorrelation(series: Tensor) -> Tensor:
     """ρ(t) for the lags t = 0, 1, ..., ``(samples,)``, averaged over the chains."""
-    x = as_series(series)
+    x = _series.as_series(series)
     if (x == x[0, 0]).all():
         raise ValueError("series never changes, so it has no autocorrelation. Is the chain stuck?")
     # One mean for all chains: if they are stuck in different places, ρ shows it by staying high.
@@ -48,57 +49,69 @@ def autocorrelation(series: Tensor) -> Tensor:
 def autocorrelation_time(series: Tensor) -> float:
     """τ = 1 + 2 Σ ρ(t), in samples: n of them are worth n / τ independent ones.
 
-    Some authors call half of this the autocorrelation time. Warns if the series is too short.
+    Some authors call half of this the autocorrelation time. Warns as :func:`mean_with_error` does.
     """
-    x = as_series(series)
-    pairs = autocorrelation(x)[: len(x) // 2 * 2].view(-1, 2).sum(1)
-    # Far out ρ is only noise. Stop at the first pair of lags whose sum is not positive.
-    tau = 2 * float(pairs[(pairs > 0).cumprod(0).bool()].sum()) - 1
-    # For a series that alternates, that is a small difference of noisy numbers. Stan's floor errs
-    # on the side of a wide error bar.
-    tau = max(tau, 1 / math.log10(max(x.numel(), 10)))
-    if len(x) < 5 * tau or x.numel() < 50 * tau:
-        warnings.warn(
-            f"The series is too short to trust: τ is {tau:.3g} or more, with {len(x)} samples in "
-            f"each of {x.shape[1]} chains. Run for longer.",
-            stacklevel=2,
-        )
-    return tau
+    mean_with_error(series)
+    return geyer_time(_series.as_series(series))
 
 
 def mean_with_error(series: Tensor) -> Estimate:
-    """The mean, with the standard error √(τ · variance / n)."""
-    x = as_series(series)
-    return Estimate(float(x.mean()), math.sqrt(autocorrelation_time(x) * x.var() / x.numel()))
+    """The mean, with the error √(τ · variance / n). Warns of stuck, drifting or short chains."""
+    x = _series.as_series(series)
+    effective = x.numel() / geyer_time(x)
+    # τ is a sum over several τ of lags, so it has fewer degrees of freedom than the mean has.
+    return judged(torch.mean, x, math.sqrt(x.var() / effective), max(1, effective / 4))
 
 
 def jackknife(statistic: Callable[[Tensor], Tensor], series: Tensor) -> Estimate:
     """Any ``statistic`` of a series' values, with an error from leaving out one part at a time.
 
-    The parts are groups of whole chains, which are independent however slow the chains are. With
-    fewer than 8 chains they are 16 stretches of time, each of which must be much longer than τ.
+    The chains are laid end to end and cut into 16 to 64 parts, one for each chain if that fits.
+    Warns of stuck, drifting or short chains.
     """
-    _checks.instance("statistic", statistic, Callable, "a function, such as torch.mean")
-    x = as_series(series)
-    by_chain = x.shape[1] >= 8
-    parts = x.T.tensor_split(min(x.shape[1], 64)) if by_chain else x.tensor_split(min(len(x), 16))
-    rests = (torch.cat(parts[:i] + parts[i + 1 :]).flatten() for i in range(len(parts)))
-    values = (_checks.tensor("What statistic returns", statistic(rest)) for rest in rests)
-    without = torch.stack(list(values)).double()
-    if without.numel() != len(parts):
-        raise ValueError("statistic must return a single number, as torch.mean does.")
-    variance = (len(parts) - 1) * without.var(correction=0)
-    return Estimate(float(statistic(x.flatten())), math.sqrt(variance))
+    x = _series.as_series(series, statistic)
+    parts = x.T.flatten().tensor_split(min(max(x.shape[1], 16), 64, x.numel()))
+    without = [float(statistic(torch.cat(parts[:i] + parts[i + 1 :]))) for i in range(len(parts))]
+    return judged(statistic, x, math.sqrt((len(parts) - 1) * np.var(without)), len(parts) - 1)
 
 
-def as_series(series: Tensor) -> Tensor:
-    """``(samples, chains)`` in double precision, on the CPU."""
-    x = _inputs.real("series", series).cpu().double()
-    if x.ndim not in (1, 2) or x.numel() < 2:
-        raise ValueError(
-            "series must have shape (samples,) or (samples, chains) and at least two values, "
-            f"not {tuple(x.shape)}."
-        )
-    if not x.isfinite().all():
-        raise ValueError("series contains NaN or infinity.")
-    return x.reshape(len(x), -1)
+def geyer_time(x: Tensor) -> float:
+    """τ, summed up to the first pair of lags whose sum is not positive (Geyer 1992)."""
+    pairs = torch.nn.functional.pad(autocorrelation(x), (0, len(x) % 2)).view(-1, 2).sum(1)
+    tau = 2 * float(pairs[(pairs > 0).cumprod(0).bool()].sum()) - 1
+    # If the series alternates, that is a small difference of noisy numbers. This floor is Stan's.
+    return max(tau, 1 / math.log10(max(x.numel(), 10)))
+
+
+def judged(statistic: Callable[[Tensor], Tensor], x: Tensor, stderr: float, df: float) -> Estimate:
+    """The estimate, with a warning if its chains cannot vouch for it.
+
+    ``stderr`` is itself measured, with ``df`` degrees of freedom. Student's t widens it until twice
+    the error would cover 97% of Gaussian results. Skew takes back a point or two of that.
+    """
+    estimate = Estimate(float(statistic(x.flatten())), stderr * float(stdtrit(df, 0.985)) / 2)
+    if len(x) > 1 and (reason := doubt(statistic, x, estimate)):
+        _checks.warn(f"This result may be wrong. {reason}")
+    return estimate
+
+
+def doubt(statistic: Callable[[Tensor], Tensor], x: Tensor, estimate: Estimate) -> str:
+    """What is wrong with the chains, and what to do about it. Empty if nothing shows."""
+    # Split R̂ (Vehtari and others 2021) compares all the values' spread with that in half a chain.
+    n = len(x) // 2
+    within, means = torch.var_mean(torch.cat([x[:n], x[-n:]], 1), 0, correction=0)
+    r_hat = math.sqrt((n - 1) / n * (1 + means.var() / within.mean()))
+    if not r_hat < 1.1:  # NaN if nothing moves
+        return f"The chains are stuck or too short (split R-hat {r_hat:.2f}). Run them for longer."
+    # In equilibrium, dropping a share f of the run moves the value by about √(f / (1 - f)) errors.
+    cut = math.ceil(len(x) / 20)
+    shift = abs(float(statistic(x[cut:].flatten())) - estimate.value)
+    if shift > 3.2 * estimate.stderr * math.sqrt(cut / (len(x) - cut)):
+        return f"The chains drift: their start shifts it by {shift:.2g}. Use a longer burn-in."
+    # A mean of skewed terms is Gaussian only from 25 skew² of them (Cochran's rule). Any other
+    # statistic is taken to be a mean of squares, as a variance is.
+    terms = x if statistic is torch.mean else (x - x.mean()) ** 2
+    needed = 100 + 25 * (terms - terms.mean()).pow(3).mean() ** 2 / terms.var() ** 3
+    if (effective := x.numel() / geyer_time(x)) < needed:
+        return f"The run is too short: {effective:.0f} effective samples, of {needed:.0f} needed."
+    return ""

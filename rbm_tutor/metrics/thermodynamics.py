@@ -1,40 +1,40 @@
 """A lattice's observables per spin, from a recording, with jackknife errors (chapters 1, 2)."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 
-from rbm_tutor import _checks
+from rbm_tutor._series import as_recording, as_scan
 from rbm_tutor.metrics.error_bars import Estimate, jackknife
 from rbm_tutor.sampling import Recording
 
 
 def energy(run: Recording) -> Estimate:
     """⟨e⟩, the mean energy per spin."""
-    return jackknife(torch.mean, checked(run).energy)
+    return jackknife(torch.mean, as_recording(run).energy)
 
 
 def magnetization(run: Recording) -> Estimate:
     """The mean of the absolute value of m. Without a field, m itself averages to zero."""
-    return jackknife(torch.mean, checked(run).magnetization.abs())
+    return jackknife(torch.mean, as_recording(run).magnetization.abs())
 
 
 def susceptibility(run: Recording) -> Estimate:
     """χ = N / T times the variance of the absolute value of m."""
-    scale = checked(run).n_spins / run.temperature
+    scale = as_recording(run).n_spins / run.temperature
     return jackknife(lambda m: scale * m.var(correction=0), run.magnetization.abs())
 
 
 def specific_heat(run: Recording) -> Estimate:
     """C = N (⟨e²⟩ - ⟨e⟩²) / T²."""
-    scale = checked(run).n_spins / run.temperature**2
+    scale = as_recording(run).n_spins / run.temperature**2
     return jackknife(lambda e: scale * e.var(correction=0), run.energy)
 
 
 def binder_cumulant(run: Recording) -> Estimate:
     """U₄ = 1 - ⟨m⁴⟩ / (3 ⟨m²⟩²), which is 2/3 in an ordered lattice and 0 in a disordered one."""
-    series = checked(run).magnetization
+    series = as_recording(run).magnetization.abs()  # chains of opposite signs agree on U₄
     return jackknife(lambda m: 1 - (m**4).mean() / (3 * (m**2).mean() ** 2), series)
 
 
@@ -46,13 +46,7 @@ def binder_crossing(
     A parabola is fitted to their difference, so give three or more temperatures near the crossing.
     The error is statistical only: small lattices cross a little away from T_c.
     """
-    t = _checks.array("temperatures", temperatures).astype(float)
-    if t.ndim != 1 or len(t) < 3 or not np.isfinite(t).all():
-        raise ValueError("temperatures must be a list of three or more numbers.")
-    for name, given in (("small", small), ("large", large)):
-        is_list = isinstance(given, Collection) and all(isinstance(u, Estimate) for u in given)
-        if not is_list or len(given) != len(t):
-            raise ValueError(f"{name} must list the binder_cumulant at each of the temperatures.")
+    t = as_scan(temperatures, Estimate, small=small, large=large)
     gap = np.array([b.value - a.value for a, b in zip(small, large, strict=True)])
     error = np.hypot([a.stderr for a in small], [b.stderr for b in large]).clip(min=1e-12)
     fit, covariance = np.polyfit(t - t.mean(), gap, 2, w=1 / error, cov="unscaled")
@@ -63,9 +57,3 @@ def binder_crossing(
     powers = roots[0] ** np.arange(2, -1, -1)
     stderr = np.sqrt(powers @ covariance @ powers) / abs(np.polyval(np.polyder(fit), roots[0]))
     return Estimate(float(roots[0] + t.mean()), float(stderr))
-
-
-def checked(run: Recording) -> Recording:
-    """``run``, unless it is something else, such as the states that a sampler returns."""
-    _checks.instance("run", run, Recording, "what rbm_tutor.record returns")
-    return run
