@@ -89,29 +89,25 @@ def judged(statistic: Callable[[Tensor], Tensor], x: Tensor, stderr: float, df: 
     ``stderr`` is itself measured, with ``df`` degrees of freedom. Student's t widens it until twice
     the error would cover 97% of Gaussian results. Skew takes back a point or two of that.
     """
-    estimate = Estimate(float(statistic(x.flatten())), stderr * float(stdtrit(df, 0.985)) / 2)
-    if len(x) > 1 and (reason := doubt(statistic, x, estimate)):
-        _checks.warn(f"This result may be wrong. {reason}")
-    return estimate
-
-
-def doubt(statistic: Callable[[Tensor], Tensor], x: Tensor, estimate: Estimate) -> str:
-    """What is wrong with the chains, and what to do about it. Empty if nothing shows."""
+    value, stderr = float(statistic(x.flatten())), stderr * float(stdtrit(df, 0.985)) / 2
+    if len(x) == 1:
+        return Estimate(value, stderr)
     # Split R̂ (Vehtari and others 2021) compares all the values' spread with that in half a chain.
-    n = len(x) // 2
+    n, cut = len(x) // 2, math.ceil(len(x) / 20)
     within, means = torch.var_mean(torch.cat([x[:n], x[-n:]], 1), 0, correction=0)
-    r_hat = math.sqrt((n - 1) / n * (1 + means.var() / within.mean()))
-    if not r_hat < 1.1:  # NaN if nothing moves
-        return f"The chains are stuck or too short (split R-hat {r_hat:.2f}). Run them for longer."
+    r_hat = math.sqrt((n - 1) / n * (1 + means.var() / within.mean()))  # NaN if nothing moves
     # In equilibrium, dropping a share f of the run moves the value by about √(f / (1 - f)) errors.
-    cut = math.ceil(len(x) / 20)
-    shift = abs(float(statistic(x[cut:].flatten())) - estimate.value)
-    if shift > 3.2 * estimate.stderr * math.sqrt(cut / (len(x) - cut)):
-        return f"The chains drift: their start shifts it by {shift:.2g}. Use a longer burn-in."
+    shift = abs(float(statistic(x[cut:].flatten())) - value)
     # A mean of skewed terms is Gaussian only from 25 skew² of them (Cochran's rule). Any other
     # statistic is taken to be a mean of squares, as a variance is.
     terms = x if statistic is torch.mean else (x - x.mean()) ** 2
     needed = 100 + 25 * (terms - terms.mean()).pow(3).mean() ** 2 / terms.var() ** 3
-    if (effective := x.numel() / geyer_time(x)) < needed:
-        return f"The run is too short: {effective:.0f} effective samples, of {needed:.0f} needed."
-    return ""
+    if not r_hat < 1.1:
+        advice = "Run them for longer, or from another start."
+        _checks.warn(f"The chains are stuck or too short: split R-hat is {r_hat:.2f}. {advice}")
+    elif shift > 3.2 * stderr * math.sqrt(cut / (len(x) - cut)):
+        advice = "Burn in for longer, or if that was long already, take more samples."
+        _checks.warn(f"The chains drift: their start shifts the result by {shift:.2g}. {advice}")
+    elif (found := x.numel() / geyer_time(x)) < needed:
+        _checks.warn(f"Too short to trust: {found:.0f} effective samples of {needed:.0f} needed.")
+    return Estimate(value, stderr)

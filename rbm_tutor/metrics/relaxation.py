@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.optimize import least_squares
 from torch import Tensor
 
 from rbm_tutor import _checks, _series
@@ -45,7 +46,7 @@ def two_time_autocorrelation(
 
     Args:
         model: Any two-layer model without labels.
-        start: A number of chains to start from noise, or their states. Use a hundred or more.
+        start: A number of chains to start from noise, or their states. Warns of too few.
         waits: The waiting times t_w, from 1.
         lags: The times t, from 0.
         seed: An integer or a generator.
@@ -53,12 +54,15 @@ def two_time_autocorrelation(
     waits, lags = _series.step_counts("waits", waits, 1), _series.step_counts("lags", lags, 0)
     times = sorted({wait + lag for wait in waits for lag in (0, *lags)})
     m = dict(sample_at(model, start, times=times, mean=True, seed=seed))
-    average = m[times[-1]].mean(0)
-    products = (((m[w + t] - average) * (m[w] - average)).mean() for w in waits for t in (0, *lags))
-    covariance = torch.stack(list(products)).view(len(waits), -1)
-    if len(m[times[-1]]) < 2 or (covariance[:, 0] < 1e-12).any():
+    mean, n = m[times[-1]].mean(0), len(m[times[-1]])
+    products = [((m[w + t] - mean) * (m[w] - mean)).mean(1) for w in waits for t in (0, *lags)]
+    by_chain = torch.stack(products).view(len(waits), -1, n)
+    if n < 2 or (by_chain[:, 0].mean(1) < 1e-12).any():
         raise ValueError("ρ needs two or more chains that differ. Are all the weights zero?")
-    return covariance[:, 1:] / covariance[:, :1]
+    rho = by_chain[:, 1:] / by_chain[:, :1].mean(2, keepdim=True)
+    if (error := rho[-1, -1].std() / n**0.5) > 0.04:
+        _checks.warn(f"ρ is uncertain by {error:.2f}, too much for a mixing time. Use more chains.")
+    return rho.mean(2)
 
 
 def mixing_time(lags: Sequence[int], rho: Tensor) -> Timescale:
@@ -66,7 +70,7 @@ def mixing_time(lags: Sequence[int], rho: Tensor) -> Timescale:
 
     The tail is the stretch from ρ = 0.3 down to the first value under 0.03, below which there is
     mostly noise. If ρ never gets there, the time is not reached. It means something only for a
-    waiting time at which ρ has stopped depending on it. Warns if the tail is noisy or skipped.
+    waiting time at which ρ has stopped depending on it. Warns if the lags skip the tail.
     """
     t, r = _series.curve(lags, rho)
     longest, last = int(t[-1]), int(np.argmax(r < 0.03))
@@ -75,12 +79,10 @@ def mixing_time(lags: Sequence[int], rho: Tensor) -> Timescale:
     first = min(int(np.argmax(r < 0.3)), last - 1)
     if t[last] > 5 * max(t[last - 1], 1):
         _checks.warn(f"ρ dies unseen between lags {t[last - 1]} and {t[last]}. Add lags there.")
-    elif np.mean(r[last:] ** 2) > 0.05**2:
-        _checks.warn("ρ does not stay near 0, so its tail may be noise. Use more chains.")
-    t, r = t[first : last + 1], r[first : last + 1].clip(min=0.003)
-    # The noise of ln ρ grows as 1/ρ, so small values count for less.
-    slope = np.polyfit(t, np.log(r), 1, w=r)[0]
-    return Timescale(-1 / float(slope) if slope < 0 else None, longest)
+    t, r = t[first : last + 1] - t[first], r[first : last + 1].clip(min=0.003)
+    # The fit is to ρ itself. In ln ρ, the noise of the small values would decide it.
+    rate = least_squares(lambda p: p[0] * np.exp(-p[1] * t / t[-1]) - r, (r[0], 2.0)).x[1]
+    return Timescale(float(t[-1] / rate) if rate > 0 else None, longest)
 
 
 @torch.no_grad()
@@ -89,28 +91,30 @@ def thermalization_time(
 ) -> Timescale:
     """The time from which chains from noise and from the data agree, and no longer change.
 
-    Each argument maps the same times to states, as ``dict(sample_at(...))`` does. At a time t, each
-    set is compared with the other's last states, in the units' means and the free energy. Meeting
-    is not enough, since two sets can meet and then drift on together. So they must agree from t to
-    the end, and the end must be at least 4t. Frozen chains can agree by chance, so each must also
-    have forgotten, by the end, where it was halfway. More chains see smaller differences.
+    Each argument maps the same times to states, as ``dict(sample_at(...))`` does. From t to the
+    end, which must be at least 4t, each set must agree with the other's last states, in the units'
+    means and the free energy. Meeting is not enough: two sets can meet and drift on together. Nor
+    is agreeing, which frozen chains may do. So each chain must forget its first state by t, and its
+    halfway state by the end. More chains see smaller differences.
     """
     noise, data = _series.states_by_time(model, from_noise, from_data)
+    first, end = min(noise), max(noise)
 
-    def alike(a: Tensor, b: Tensor) -> bool:
+    def differ(a: Tensor, b: Tensor) -> bool:
         energies = model.free_energy(a)[:, None], model.free_energy(b)[:, None]
-        return not (chance_of_gap(a, b) < 1e-4 or chance_of_gap(*energies) < 1e-4)  # of many tests
+        return chance_of_gap(a, b) < 1e-4 or chance_of_gap(*energies) < 1e-4  # of many tests
 
-    end = settled = max(noise)
+    def forget(then: int, now: int) -> bool:
+        a, b = (torch.cat([noise[t], data[t]]) for t in (then, now))
+        overlap = ((a - a.mean(0)) * (b - b.mean(0))).sum(1)
+        return bool(overlap.mean() < 4 * overlap.std() / len(overlap) ** 0.5)
+
+    settled, half = end, max(t for t in noise if t == first or 2 * t <= end)
     for t in reversed(noise):
-        if not (alike(noise[t], data[end]) and alike(noise[end], data[t])):
+        if differ(noise[t], data[end]) or differ(noise[end], data[t]) or not forget(first, t):
             break
         settled = t
-    half = max((t for t in noise if 2 * t <= end), default=end)
-    before, after = (torch.cat([noise[t], data[t]]) for t in (half, end))
-    overlap = ((before - before.mean(0)) * (after - after.mean(0))).sum(1)
-    forgotten = overlap.mean() < 4 * overlap.std() / len(overlap) ** 0.5
-    return Timescale(settled if forgotten and 4 * settled <= end else None, end)
+    return Timescale(settled if 4 * settled <= end and forget(half, end) else None, end)
 
 
 def chance_of_gap(a: Tensor, b: Tensor) -> float:

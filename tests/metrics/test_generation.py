@@ -1,6 +1,7 @@
 """Following chains, their relaxation times and the diagnosis, on machines that can be solved."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -102,6 +103,21 @@ def test_the_mixing_time_is_the_tails_and_may_not_be_reached():
     assert str(metrics.Timescale(2e6, 10**7)) == "about 2,000,000 steps"
 
 
+def test_a_mixing_time_from_few_chains_or_few_lags_is_not_trusted():
+    with pytest.warns(UserWarning, match="more chains"):
+        metrics.two_time_autocorrelation(two_valleys(6, 4.0), 50, waits=[5], lags=[1, 99], seed=0)
+    with pytest.warns(UserWarning, match="between lags 2 and 1000"):
+        metrics.mixing_time([1, 2, 1000], torch.tensor([0.6, 0.36, 0.0]))
+
+
+def test_one_step_is_singular():
+    found = metrics.diagnose(MODEL, DATA, steps=10, seed=0)
+    for regime in ("equilibrium", "out of equilibrium", "too slow to tell"):
+        text = str(replace(found, regime=regime, steps=1))
+        assert " 1 step" in text and " 1 steps" not in text
+    assert str(metrics.Timescale(None, 1)) == "not reached in 1 step"
+
+
 def settles(model, from_data, steps):
     times, generator = metrics.log_times(steps), torch.Generator().manual_seed(0)
     runs = (rt.sample_at(model, v, times=times, seed=generator) for v in (2000, from_data))
@@ -119,6 +135,23 @@ def test_thermalisation_takes_a_few_mixing_times():
 def test_chains_that_meet_and_drift_on_together_have_not_thermalised():
     noise = (torch.rand(2000, 6, generator=torch.Generator().manual_seed(1)) < 0.5).float()
     assert settles(two_valleys(6, 5.0, tilt=3.0), noise, 100).value is None
+
+
+def test_frozen_chains_that_agree_have_not_thermalised():
+    """Both sets lie half in each valley, where equilibrium has odds of 4 to 1."""
+    halves = (torch.arange(2000.0) % 2)[:, None].expand(-1, 12)
+    assert settles(two_valleys(12, 12.0, tilt=1.4), halves, 100).value is None
+    still = dict.fromkeys([1, 2, 4, 8], torch.ones(50, 12))
+    assert metrics.thermalization_time(two_valleys(12, 12.0), still, still).value is None
+
+
+def test_chains_that_forget_their_start_and_then_freeze_have_not_thermalised():
+    model, times = two_valleys(6, 0.0), [1, 2, 4, 8, 16]
+    draws = torch.rand(2, 5, 500, 6, generator=torch.Generator().manual_seed(0)).round()
+    moving = [dict(zip(times, v, strict=True)) for v in draws]
+    assert metrics.thermalization_time(model, *moving).value == 2
+    frozen = [states | {16: states[8]} for states in moving]
+    assert metrics.thermalization_time(model, *frozen).value is None
 
 
 def test_the_chance_of_a_gap_is_uniform_for_equal_distributions():
