@@ -6,7 +6,6 @@ docs/coverage.md says how to read the table. Name any words to run only the case
 import argparse
 import math
 import multiprocessing
-import os
 import warnings
 import zlib
 from collections import defaultdict
@@ -17,7 +16,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from scipy.signal import lfilter
-from torch import Tensor
 from tqdm import tqdm
 
 import rbm_tutor as rt

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _checks, _inputs
-from rbm_tutor.models.bernoulli import BernoulliRBM, as_bernoulli
-from rbm_tutor.models.two_layer import TwoLayerModel, require_machine
+from rbm_tutor._door import as_bernoulli, require_machine
+from rbm_tutor.models import BernoulliRBM, TwoLayerModel
 from rbm_tutor.sampling.recording import Recording
 
 

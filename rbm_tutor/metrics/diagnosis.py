@@ -9,7 +9,7 @@ from rbm_tutor import _series
 from rbm_tutor._random import Seed, as_generator
 from rbm_tutor.metrics.generation import Generation, follow_chains, shuffled
 from rbm_tutor.metrics.relaxation import Timescale, thermalization_time
-from rbm_tutor.models.bernoulli import BernoulliRBM
+from rbm_tutor.models import BernoulliRBM
 
 ADVICE = {
     "out of equilibrium": "Samples from noise are best after about {steps}, and then get "
