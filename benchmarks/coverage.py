@@ -16,6 +16,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from scipy.signal import lfilter
+from sklearn.cluster import KMeans
+from torch import Tensor
 from tqdm import tqdm
 
 import rbm_tutor as rt
@@ -33,6 +35,7 @@ class Trial(NamedTuple):
 
 
 Trials = Iterator[Trial]
+Machine = tuple[rt.BernoulliRBM, Tensor]  # with its data
 
 
 def trial(
@@ -168,6 +171,88 @@ def relaxation(
         yield trial("mixing_time", mixing_time, lambda t: near(-1 / math.log(decay), t.value))
 
 
+def random_machine(scale: float) -> Machine:
+    """30 × 10 with Gaussian parameters, and its own exact samples."""
+    model, rng = rt.BernoulliRBM(30, 10).requires_grad_(False), torch.Generator().manual_seed(0)
+    for parameter in model.parameters():
+        parameter.normal_(0, scale, generator=rng)
+    return model, rt.sample_exact(model, 2000, seed=rng)
+
+
+def narrow_valley() -> Machine:
+    """The data lie in a valley that holds nearly all of Z, and that no chain from noise finds."""
+    model = rt.BernoulliRBM(200, 1).requires_grad_(False)
+    model.weight[:], model.visible_bias[:], model.hidden_bias[:] = 6, -2, -772
+    return model, rt.sample_exact(model, 300, seed=0)
+
+
+def trained(name: str, hidden: int, k: int, updates: int, lr: float, seed: int) -> Machine:
+    data = rt.data.load(name).binarize().x
+    model = rt.BernoulliRBM(data.shape[1], hidden, seed=seed)
+    recipe = {"updates": updates, "batch_size": 100, "lr": lr, "seed": seed, "progress": False}
+    rt.train(model, data, rt.PCD(k), **recipe)
+    return model.requires_grad_(False), data
+
+
+def with_idle_units(model: rt.BernoulliRBM, idle: int) -> rt.BernoulliRBM:
+    """The same distribution of v. Each idle hidden unit doubles Z, and the cost of its sum."""
+    wide = rt.BernoulliRBM(model.n_visible, model.n_hidden + idle).requires_grad_(False)
+    wide.weight.zero_()[: model.n_hidden] = model.weight
+    wide.hidden_bias.zero_()[: model.n_hidden] = model.hidden_bias
+    wide.visible_bias[:] = model.visible_bias
+    return wide
+
+
+def annealing(
+    repeats: int, rng: torch.Generator, make: Callable[[], Machine], idle: int, temperatures: int
+) -> Trials:
+    """Without idle units the package checks by the exact sum, and with them by the opposite run."""
+    small, data = make()
+    model = with_idle_units(small, idle)
+    log_z = metrics.log_partition(small).value + idle * math.log(2)
+    log_p = -float(model.free_energy(data).mean()) - log_z
+    options = {"n_temperatures": temperatures, "seed": rng}
+    for _ in range(repeats):
+        for method in ("ais", "reverse-ais"):
+            call = partial(metrics.log_partition, model, method=method, base=data, **options)
+            yield trial(f"log_partition, {method}", call, partial(covers, log_z))
+        call = partial(metrics.log_likelihood, model, data, method="ais", **options)
+        yield trial("log_likelihood, ais", call, partial(covers, log_p))
+
+
+def tempering(
+    repeats: int,
+    rng: torch.Generator,
+    make: Callable[[], Machine],
+    chains: int,
+    steps: int,
+    rungs: int,
+) -> Trials:
+    """The share of samples in the larger of two clusters, against that of exact samples."""
+    model, data = make()
+    exact = rt.sample_exact(model, 20_000, seed=rng)
+    clusters = KMeans(2, n_init=1, random_state=0).fit(torch.cat([exact[:2000], data[:2000]]))
+    share = clusters.predict(exact).mean()
+    truth = metrics.Estimate(share, math.sqrt(share * (1 - share) / chains))
+    options = {"steps": steps, "betas": torch.linspace(0, 1, rungs), "seed": rng}
+    for _ in range(repeats):
+        call = partial(rt.parallel_tempering, model, chains, **options)
+        yield trial(
+            "parallel_tempering", call, lambda r: covers(clusters.predict(r.v).mean(), truth)
+        )
+
+
+def tilted_valleys(weight: float) -> Machine:
+    model = two_valleys(12, weight, tilt=1.4)
+    return model, rt.sample_exact(model, 2000, seed=0)
+
+
+MILD, RUGGED = partial(random_machine, 0.5), partial(random_machine, 2.0)
+DIGITS = partial(trained, "mnist-10k", 12, 1, 1000, 0.05, 0)
+GENOMES_1 = partial(trained, "genomes", 20, 1, 8000, 0.1, 0)
+GENOMES_10 = partial(trained, "genomes", 20, 10, 3000, 0.05, 1)
+LOW, HIGH = partial(tilted_valleys, 3.0), partial(tilted_valleys, 8.0)
+
 # The name, whether the case is easy, the repeats, the function and its arguments.
 CASES: list[tuple] = [
     ("AR(1), τ = 9, 1 × 10,000", True, 1000, autoregressive, 0.8, 1, 10_000),
@@ -198,6 +283,21 @@ CASES: list[tuple] = [
     ("Valleys, slow, 200 chains", False, 60, relaxation, 3.0, 1.5, 200, 300),
     ("Valleys, quick, 30 chains", False, 200, relaxation, 2.0, 1.0, 30, 100),
     ("Valleys, frozen, starts agree", False, 60, relaxation, 8.0, 1.5, 500, 100, 0.52),
+    ("AIS, mild, 100 steps, summed", True, 300, annealing, MILD, 0, 100),
+    ("AIS, mild, 100 steps, idle units", True, 300, annealing, MILD, 30, 100),
+    ("AIS, rugged, 20 steps, summed", False, 300, annealing, RUGGED, 0, 20),
+    ("AIS, rugged, 20 steps, idle units", False, 300, annealing, RUGGED, 30, 20),
+    ("AIS, rugged, 100 steps, idle units", False, 200, annealing, RUGGED, 30, 100),
+    ("AIS, narrow valley, summed", False, 20, annealing, narrow_valley, 0, 200),
+    ("AIS, narrow valley, idle units", False, 20, annealing, narrow_valley, 39, 200),
+    ("AIS, digits, 500 steps, idle units", False, 10, annealing, DIGITS, 20, 500),
+    ("AIS, genomes, 10,000 steps, summed", False, 1, annealing, GENOMES_1, 0, 10_000),
+    ("AIS, genomes, 1,000 steps, idle units", False, 5, annealing, GENOMES_1, 20, 1000),
+    ("Tempering, low barrier, 100 steps", True, 200, tempering, LOW, 100, 100, 5),
+    ("Tempering, high barrier, 30 steps", False, 200, tempering, HIGH, 100, 30, 8),
+    ("Tempering, high barrier, 100 steps", False, 100, tempering, HIGH, 100, 100, 8),
+    ("Tempering, narrow valley, 100 steps", False, 20, tempering, narrow_valley, 50, 100, 8),
+    ("Tempering, genomes, 600 steps", False, 3, tempering, GENOMES_10, 40, 600, 12),
 ]
 
 

@@ -2,7 +2,7 @@
 
 Neal (2001), applied to RBMs by Salakhutdinov and Murray (2008); the reverse run is that of Burda,
 Grosse and Salakhutdinov (2015). The first misses valleys and errs low. The second starts in the
-data's valleys and errs high, so where the two agree there is reason to trust them.
+data's valleys, and errs high if they are the machine's too. Each checks the other.
 """
 
 import math
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from rbm_tutor.kernels.backend import run
-from rbm_tutor.metrics.error_bars import Estimate
+from rbm_tutor.metrics.error_bars import Estimate, jackknife
 from rbm_tutor.models import RBM
 from rbm_tutor.sampling.gibbs import run_chains
 from rbm_tutor.sampling.paths import Path, TemperedRBM, walk
@@ -55,18 +55,19 @@ def estimate(
         v, _ = run_chains(path.model, v, rungs // 10 + 1, generator, path.labels, backend=backend)
         way, sign = way[::-1], -1
     log_w = run(backend, walk, path, v, way, generator)[1].cpu().double()
-    shares = torch.softmax(log_w, 0)
-    stderr = float((chains * shares).std()) / math.sqrt(chains)  # the relative error of the mean
-    log_ratio = float(log_w.logsumexp(0)) - math.log(chains)
-    return AnnealedEstimate(log_z + sign * log_ratio, stderr, 1 / float(shares.square().sum()))
+    shares, log_ratio = torch.softmax(log_w, 0), float(log_w.logsumexp(0)) - math.log(chains)
+    effective = 1 / float(shares.square().sum())
+    if data is not None:  # chains from the deepest valley weigh least, and show only in the spread
+        effective = max(1, min(effective, chains * math.exp(-log_w.var())))
+    stderr = jackknife(torch.mean, chains * shares[None]).stderr  # the mean's relative error
+    return AnnealedEstimate(log_z + sign * log_ratio, stderr, effective)
 
 
 def doubts(found: AnnealedEstimate, chains: int, second: Estimate | None, source: str) -> list[str]:
     """Reasons not to trust ``found``, given a ``second`` value from another ``source``."""
-    reasons = []
-    if found.effective_sample_size < max(10, chains / 20):
-        reasons.append(f"its {chains} chains are worth only {found.effective_sample_size:.1f}")
-    gap = abs(found.value - second.value) if second else 0
-    if second and gap > 3 * math.hypot(found.stderr, second.stderr) + 1e-3:
+    a, b = found, second or found
+    worth = min(a.effective_sample_size, getattr(b, "effective_sample_size", chains))
+    reasons = [f"{chains} chains are worth only {worth:.1f}"] * (worth < max(10, chains / 20))
+    if abs(a.value - b.value) > 2 * math.hypot(a.stderr, b.stderr, 1e-4):  # the last for rounding
         reasons.append(f"{source} gives {second}")
     return reasons
