@@ -10,7 +10,7 @@ import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -171,21 +171,23 @@ def relaxation(
         yield trial("mixing_time", mixing_time, lambda t: near(-1 / math.log(decay), t.value))
 
 
-def random_machine(scale: float) -> Machine:
-    """30 × 10 with Gaussian parameters, and its own exact samples."""
-    model, rng = rt.BernoulliRBM(30, 10).requires_grad_(False), torch.Generator().manual_seed(0)
+def random_machine(n: int, scale: float) -> Machine:
+    """n × 10 with Gaussian parameters, and its own exact samples. It has several valleys."""
+    model, rng = rt.BernoulliRBM(n, 10).requires_grad_(False), torch.Generator().manual_seed(0)
     for parameter in model.parameters():
         parameter.normal_(0, scale, generator=rng)
     return model, rt.sample_exact(model, 2000, seed=rng)
 
 
 def narrow_valley() -> Machine:
-    """The data lie in a valley that holds nearly all of Z, and that no chain from noise finds."""
+    """Half the data lie in a valley that holds nearly all of Z, and that is hard to find."""
     model = rt.BernoulliRBM(200, 1).requires_grad_(False)
     model.weight[:], model.visible_bias[:], model.hidden_bias[:] = 6, -2, -772
-    return model, rt.sample_exact(model, 300, seed=0)
+    h = (torch.arange(300) % 2)[:, None].float()
+    return model, torch.bernoulli(model.visible_mean(h), generator=torch.Generator().manual_seed(0))
 
 
+@cache
 def trained(name: str, hidden: int, k: int, updates: int, lr: float, seed: int) -> Machine:
     data = rt.data.load(name).binarize().x
     model = rt.BernoulliRBM(data.shape[1], hidden, seed=seed)
@@ -247,7 +249,7 @@ def tilted_valleys(weight: float) -> Machine:
     return model, rt.sample_exact(model, 2000, seed=0)
 
 
-MILD, RUGGED = partial(random_machine, 0.5), partial(random_machine, 2.0)
+MILD, RUGGED = partial(random_machine, 30, 0.5), partial(random_machine, 60, 1.0)
 DIGITS = partial(trained, "mnist-10k", 12, 1, 1000, 0.05, 0)
 GENOMES_1 = partial(trained, "genomes", 20, 1, 8000, 0.1, 0)
 GENOMES_10 = partial(trained, "genomes", 20, 10, 3000, 0.05, 1)
@@ -279,23 +281,24 @@ CASES: list[tuple] = [
     ("Ising 32², T_c, 32 × 1,000, no burn-in", False, 60, lattice, 32, T_C, 32, 1000, 0),
     ("Ising 32², T = 1, 32 × 200, stripes", False, 60, lattice, 32, 1.0, 32, 200, 200),
     ("Valleys, quick, 2,000 chains", True, 100, relaxation, 2.0, 1.0, 2000, 200),
-    ("Valleys, slow, 800 chains", False, 100, relaxation, 3.0, 1.5, 800, 500),
+    ("Valleys, slow, 800 chains", False, 60, relaxation, 3.0, 1.5, 800, 500),
     ("Valleys, slow, 200 chains", False, 60, relaxation, 3.0, 1.5, 200, 300),
     ("Valleys, quick, 30 chains", False, 200, relaxation, 2.0, 1.0, 30, 100),
     ("Valleys, frozen, starts agree", False, 60, relaxation, 8.0, 1.5, 500, 100, 0.52),
-    ("AIS, mild, 100 steps, summed", True, 300, annealing, MILD, 0, 100),
-    ("AIS, mild, 100 steps, idle units", True, 300, annealing, MILD, 30, 100),
-    ("AIS, rugged, 20 steps, summed", False, 300, annealing, RUGGED, 0, 20),
+    ("AIS, mild, 100 steps, summed", True, 200, annealing, MILD, 0, 100),
+    ("AIS, mild, 100 steps, idle units", True, 200, annealing, MILD, 30, 100),
+    ("AIS, rugged, 5 steps, summed", False, 300, annealing, RUGGED, 0, 5),
     ("AIS, rugged, 20 steps, idle units", False, 300, annealing, RUGGED, 30, 20),
-    ("AIS, rugged, 100 steps, idle units", False, 200, annealing, RUGGED, 30, 100),
+    ("AIS, rugged, 5 steps, idle units", False, 300, annealing, RUGGED, 30, 5),
     ("AIS, narrow valley, summed", False, 20, annealing, narrow_valley, 0, 200),
     ("AIS, narrow valley, idle units", False, 20, annealing, narrow_valley, 39, 200),
-    ("AIS, digits, 500 steps, idle units", False, 10, annealing, DIGITS, 20, 500),
-    ("AIS, genomes, 10,000 steps, summed", False, 1, annealing, GENOMES_1, 0, 10_000),
-    ("AIS, genomes, 1,000 steps, idle units", False, 5, annealing, GENOMES_1, 20, 1000),
+    ("AIS, digits, 50 steps, idle units", False, 30, annealing, DIGITS, 20, 50),
+    ("AIS, digits, 500 steps, idle units", False, 8, annealing, DIGITS, 20, 500),
+    ("AIS, genomes, 6,000 steps, summed", False, 1, annealing, GENOMES_1, 0, 6000),
+    ("AIS, genomes, 1,000 steps, idle units", False, 4, annealing, GENOMES_1, 20, 1000),
     ("Tempering, low barrier, 100 steps", True, 200, tempering, LOW, 100, 100, 5),
     ("Tempering, high barrier, 30 steps", False, 200, tempering, HIGH, 100, 30, 8),
-    ("Tempering, high barrier, 100 steps", False, 100, tempering, HIGH, 100, 100, 8),
+    ("Tempering, high barrier, 60 steps", False, 200, tempering, HIGH, 100, 60, 8),
     ("Tempering, narrow valley, 100 steps", False, 20, tempering, narrow_valley, 50, 100, 8),
     ("Tempering, genomes, 600 steps", False, 3, tempering, GENOMES_10, 40, 600, 12),
 ]

@@ -65,9 +65,8 @@ def estimate(
 
 def doubts(found: AnnealedEstimate, chains: int, second: Estimate | None, source: str) -> list[str]:
     """Reasons not to trust ``found``, given a ``second`` value from another ``source``."""
-    a, b = found, second or found
-    worth = min(a.effective_sample_size, getattr(b, "effective_sample_size", chains))
+    other = second or found
+    worth = min(found.effective_sample_size, getattr(other, "effective_sample_size", chains))
     reasons = [f"{chains} chains are worth only {worth:.1f}"] * (worth < max(10, chains / 20))
-    if abs(a.value - b.value) > 2 * math.hypot(a.stderr, b.stderr, 1e-4):  # the last for rounding
-        reasons.append(f"{source} gives {second}")
-    return reasons
+    error = math.hypot(found.stderr, other.stderr, 1e-4)  # the last is for rounding
+    return reasons + [f"{source} gives {second}"] * (abs(found.value - other.value) > 2 * error)
