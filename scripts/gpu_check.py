@@ -44,14 +44,14 @@ def plan(device: str, quick: bool) -> list[Part]:
     """The parts. The chapters choose the device by themselves."""
     # Each test that has a GPU form also has one with "cpu" in its name.
     tests = f"-m pytest -q --tb=short {'-m gpu' if device == 'cuda' else '-k cpu'}"
-    chapters = "book/04-contrastive-divergence.ipynb book/08-dreaming.ipynb"
+    chapters = "book/05-conditional-rbm.ipynb book/11-memory.ipynb"
     speed = "--repeats 3 --rows gibbs pcd"
     if quick:
         tests, chapters = f"{tests} tests/models/test_hopfield.py", "book/03-bernoulli-rbm.ipynb"
         speed = "--repeats 1 --rows gibbs-untrained"
     return [
         Part(f"Tests on {device}", tests, 150),
-        Part(f"Chapters on {device}", f"scripts/run_chapters.py {chapters} --seeds 0", 220),
+        Part("Chapters", f"scripts/run_chapters.py {chapters} --seeds 0", 220),
         *(
             Part(f"Speed on {each}", f"benchmarks/speed.py --device {each} {speed}", limit)
             for each, limit in {"cpu": 130, "cuda": 80}.items()

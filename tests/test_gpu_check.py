@@ -39,7 +39,9 @@ def test_the_whole_plan_fits_ten_minutes_and_names_files_that_exist(script):
     assert sum(part.limit for part in parts) < 600
     words = " ".join(part.arguments for part in parts).split()
     files = [word for word in words if "/" in word]
-    assert sum(file.endswith(".ipynb") for file in files) == 2
+    chapters = [(ROOT / file).read_text("utf-8") for file in files if file.endswith(".ipynb")]
+    assert len(chapters) == 2
+    assert all("default_device()" in text and "rt.train(" in text for text in chapters)
     assert all((ROOT / file).is_file() for file in files)
     assert {"gpu", "cuda", "cpu"} <= set(words)
 
