@@ -3,6 +3,10 @@
 docs/coverage.md says how to read the table. Name any words to run only the cases that hold one.
 """
 
+# Numba looks for the library of this name, and every script in this folder would hand it this file.
+if __name__ == "coverage":
+    raise ImportError("benchmarks/coverage.py is a script, not the coverage library.")
+
 import argparse
 import math
 import multiprocessing

@@ -13,6 +13,7 @@ from sklearn.neural_network import BernoulliRBM
 from torch import Tensor
 
 import rbm_tutor as rt
+from rbm_tutor.estimators import RBMTransformer
 
 OURS = ("reference", "auto")
 PEERS = ("rbms", "scikit-learn", "NumPy")
@@ -105,8 +106,6 @@ def training(scheme: rt.Scheme, n_hidden: int, batch_size: int, updates: int, de
 
 def fit(batch_size: int, n_rows: int, device: str) -> Race:
     """Both sides take and give arrays, so this runs on the CPU whatever the device."""
-    from rbm_tutor.estimators import RBMTransformer
-
     x, epochs = machines.digits()[:n_rows].numpy(), 2
     options = {"learning_rate": 0.05, "batch_size": batch_size, "n_iter": epochs, "random_state": 0}
     entrants: Entrants = {
