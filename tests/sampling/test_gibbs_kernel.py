@@ -131,6 +131,16 @@ def test_states_outside_the_units_range_are_left_to_torch():
     assert torch.equal(generator.get_state(), seeded().get_state())
 
 
+@pytest.mark.parametrize(
+    ("name", "reason"), [("weight", "add up to"), ("hidden_bias", "not finite")]
+)
+def test_a_parameter_that_is_not_a_number_is_left_to_torch(name, reason):
+    model = random_rbm(70, 3)
+    getattr(model, name).data.view(-1)[1] = torch.nan
+    with pytest.raises(CannotServe, match=reason):
+        block_gibbs(model, torch.zeros(2, 70), 1, seeded())
+
+
 def test_the_sigmoid_is_as_accurate_as_float32():
     import numba
 
