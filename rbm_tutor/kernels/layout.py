@@ -173,6 +173,11 @@ class Chains:
         self.h = np.zeros((self.count, hidden.blocks), np.uint64)
         self.counted = np.zeros(ones.shape, np.uint64), self.h.copy()
 
+    def share_grey(self) -> float:
+        """The share of the starting values that are neither on nor off."""
+        words = self.grey[self.grey != 0]
+        return np.count_nonzero(np.unpackbits(words.view(np.uint8))) / self.given.size
+
     def layers(self, first: int, last: int) -> tuple[Layer, Layer]:
         """The hidden and the visible layer of a group, with the hidden sums made."""
         machine, (counted_v, counted_h) = self.machine, self.counted

@@ -150,6 +150,8 @@ def contrast(
         raise CannotServe("labelled examples and chains differ in number")
     data, chains = Chains(machine, batch, labels), Chains(machine, start, labels)
     n, m, off = data.count, chains.count, machine.hidden.off
+    if n >= 50 and data.share_grey() > 2 / 3:
+        raise CannotServe("a large batch with so few zeros is faster by dense products")
     h = new_blocks(machine.hidden.blocks, n + m).view(np.float32)
     beta, key = np.ones(m, np.float32), draw_key(generator)
 

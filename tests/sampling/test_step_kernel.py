@@ -66,7 +66,8 @@ def test_labels_and_fixed_parameters_are_heeded(fixed, centered):
 
 
 def test_threads_groups_and_pieces_change_nothing(cut_up):
-    model, batch = random_rbm(450, 140, scale=0.2), torch.rand(90, 450, generator=seeded(1))
+    model, batch = random_rbm(450, 140, scale=0.2), torch.randn(90, 450, generator=seeded(1))
+    batch = batch.clamp(0, 1)
     chains, gradient = contrast(model, batch, batch[:70], 4, seeded(), None, True, "compiled")
     cut_up()
     result = contrast(model, batch, batch[:70], 4, seeded(), None, True, "compiled")
@@ -79,6 +80,12 @@ def test_a_refusal_leaves_the_generator_where_it_was():
         with pytest.raises(CannotServe):
             contrast(model, batch, start, 1, generator, torch.arange(5) % 2, True, "compiled")
     assert torch.equal(generator.get_state(), seeded().get_state())
+
+
+def test_a_large_batch_without_zeros_is_left_to_dense_products():
+    batch = torch.full((50, 5), 0.5)
+    with pytest.raises(CannotServe, match="dense products"):
+        contrast(random_rbm(), batch, batch, 1, seeded(), None, True, "compiled")
 
 
 def test_a_resumed_run_has_the_same_bits():
