@@ -6,7 +6,7 @@ were written: a subclass, or a method replaced in a notebook, always gets the to
 
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from importlib import import_module
@@ -43,16 +43,19 @@ def members(kind: type) -> dict[str, object]:
     }
 
 
-# For each class that has a kernel: what it had when the package was imported, and a quick way to
-# read that again. Its parents are listed too, because `super()` reaches them.
-ORIGINAL = {
-    kind: [
-        (owner, known, attrgetter(*known), tuple(known.values()))
-        for owner in kind.__mro__
-        if (known := members(owner))
-    ]
-    for kind in (*MODELS, *LAYERS)
-}
+def originals(kind: type) -> Iterator[tuple[type, dict[str, object], Callable[[type], Any], Any]]:
+    """A class's members, then the parents' that it overrides, because ``super()`` reaches those.
+
+    With each set come a quick way to read it again, and what that gives now.
+    """
+    for owner in kind.__mro__:
+        known = {n: x for n, x in members(owner).items() if owner is kind or x != getattr(kind, n)}
+        if known:
+            read = attrgetter(*known)
+            yield owner, known, read, read(owner)
+
+
+ORIGINAL = {kind: [*originals(kind)] for kind in (*MODELS, *LAYERS)}
 
 Result = TypeVar("Result")
 

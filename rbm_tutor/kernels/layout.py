@@ -140,7 +140,7 @@ class Machine:
         self.into_hidden, self.into_visible, self.quantum = integer_weights(self.weight)
         self.visible_bias = as_blocks(self.visible.ordered(b))
         # Roughly what a Gibbs step of one chain takes.
-        self.seconds = 6e-12 * (self.into_hidden.size + self.into_visible.size) + 1e-6
+        self.seconds = 1e-11 * (self.into_hidden.size + self.into_visible.size) + 1e-6
 
 
 class Chains:

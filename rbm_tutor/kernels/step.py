@@ -196,5 +196,5 @@ def products(
         lists = list_rows(batch, chains, off, group.start, group.stop)
         return partial(add_products, lists, h, len(batch), off, centered, dw, db, dc, group.start)
 
-    run_groups(begin, len(dc), len(h), 3e-8 * h.shape[1] + 1e-6)
+    run_groups(begin, len(dc), len(h), 5e-8 * h.shape[1] + 1e-6)
     return [torch.from_numpy(x) for x in (dw, db, dc.sum(0)[:n_hidden])]

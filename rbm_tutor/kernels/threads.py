@@ -48,6 +48,9 @@ def run_groups(
     """
     if steps == 0:
         return
+    if 0 < chains * steps * step_seconds < SHORTEST_JOB:  # even planning it would be felt
+        begin(slice(0, chains))(0, steps)
+        return
     enough = math.ceil(SHORTEST_JOB / (steps * step_seconds))  # chains that are worth handing out
     most = torch.get_num_threads()
     n_threads = max(1, min(most, chains // enough))
