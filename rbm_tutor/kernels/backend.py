@@ -44,12 +44,16 @@ def members(kind: type) -> dict[str, object]:
 
 
 def originals(kind: type) -> Iterator[tuple[type, dict[str, object], Callable[[type], Any], Any]]:
-    """A class's members, then the parents' that it overrides, because ``super()`` reaches those.
+    """A class's members, then its parents', because ``super()`` reaches those.
 
     With each set come a quick way to read it again, and what that gives now.
     """
     for owner in kind.__mro__:
-        known = {n: x for n, x in members(owner).items() if owner is kind or x != getattr(kind, n)}
+        known = {
+            name: member
+            for name, member in members(owner).items()
+            if owner is kind or name in vars(owner) or member is not getattr(kind, name)
+        }
         if known:
             read = attrgetter(*known)
             yield owner, known, read, read(owner)

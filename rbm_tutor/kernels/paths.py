@@ -53,7 +53,12 @@ def walk(
 ) -> tuple[Tensor, Tensor]:
     """The states at the last of ``rungs``, and the log of each chain's weight."""
     machine, betas = laid_out(path)
-    chains, betas = Chains(machine, v, path.labels), betas[np.array(rungs, int)]
+    chains = Chains(machine, v, path.labels)
+    # NumPy reads a range one number at a time, and hears no Ctrl-C meanwhile.
+    if isinstance(rungs, range):
+        betas = betas[np.arange(rungs.start, rungs.stop, rungs.step)]
+    else:
+        betas = betas[list(rungs)]
     if chains.grey.any():
         raise CannotServe("the chains are grey")
     if len(betas) < 2:
