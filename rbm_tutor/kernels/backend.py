@@ -59,7 +59,7 @@ def originals(kind: type) -> Iterator[tuple[type, dict[str, object], Callable[[t
             yield owner, known, read, read(owner)
 
 
-ORIGINAL = {kind: [*originals(kind)] for kind in (*MODELS, *LAYERS)}
+ORIGINAL: dict[type, list[Any]] = {kind: [*originals(kind)] for kind in (*MODELS, *LAYERS)}
 
 Result = TypeVar("Result")
 

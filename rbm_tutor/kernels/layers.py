@@ -95,7 +95,7 @@ def field(layer: Layer, block: int, chain: int) -> Any:
 
 
 @inlined
-def list_units(word: int, block: int, units: np.ndarray, n: int) -> int:
+def list_units(word: Any, block: int, units: np.ndarray, n: int) -> int:
     """Write the numbers of a block's set bits into ``units`` from ``n`` on. Returns their end."""
     while word:
         units[np.uint64(n)] = WIDTH * block + lowest_one(word)

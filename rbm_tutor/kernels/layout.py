@@ -36,7 +36,7 @@ np.empty(30 * 2**20, np.uint8)
 last_quantum = 1.0
 
 
-def as_array(name: str, x: Tensor, shape: tuple[int, ...]) -> np.ndarray:
+def as_array(name: str, x: Any, shape: tuple[int, ...]) -> np.ndarray:
     """``x``, if it suits. The kernels check no index, so every size has to be right."""
     try:
         array = (x.detach() if torch.is_grad_enabled() else x).numpy()

@@ -32,7 +32,7 @@ from rbm_tutor.kernels.layout import Chains, Machine
 from rbm_tutor.kernels.philox import draw_key
 from rbm_tutor.kernels.tables import load_block, n_blocks, new_blocks, transpose
 from rbm_tutor.kernels.threads import Advance, run_groups
-from rbm_tutor.models import RBM
+from rbm_tutor.models import RBM, ConditionalRBM
 
 Lists = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
@@ -164,7 +164,9 @@ def contrast(
     data.run(lambda hidden, *_: hidden_means(hidden, off, 1 / n, h, 0), 1)
     v = machine.visible.values(chains.v)
     rows = data.given, v.numpy()
-    if model.n_labels:  # to the gradient, the one-hot label is further visible units
+    if isinstance(
+        model, ConditionalRBM
+    ):  # to the gradient, the one-hot label is further visible units
         r = model.one_hot(labels).expand(n, -1).numpy()
         rows = np.hstack([rows[0], r]), np.hstack([rows[1], r])
     # With a parameter held fixed, the centring is another, and is left to the model.

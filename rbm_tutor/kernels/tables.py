@@ -131,5 +131,5 @@ def round_weights(weight: np.ndarray, quantum: float) -> tuple[np.ndarray, np.nd
             target = into_hidden[other, WIDTH * block : WIDTH * (block + 1)]
             transpose(into_visible[block, rows, : len(target)], target)
     for total in columns.flat:
-        reach = max(reach, total)
+        reach = max(reach, float(total))
     return into_hidden, into_visible, reach
