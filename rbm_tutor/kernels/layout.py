@@ -36,7 +36,7 @@ np.empty(30 * 2**20, np.uint8)
 last_quantum = 1.0
 
 
-def as_array(name: str, x: Tensor, shape: tuple[int, ...]) -> np.ndarray:
+def as_array(name: str, x: Any, shape: tuple[int, ...]) -> np.ndarray:
     """``x``, if it suits. The kernels check no index, so every size has to be right."""
     try:
         array = (x.detach() if torch.is_grad_enabled() else x).numpy()
@@ -140,7 +140,7 @@ class Machine:
         self.into_hidden, self.into_visible, self.quantum = integer_weights(self.weight)
         self.visible_bias = as_blocks(self.visible.ordered(b))
         # Roughly what a Gibbs step of one chain takes.
-        self.seconds = 6e-12 * (self.into_hidden.size + self.into_visible.size) + 1e-6
+        self.seconds = 1e-11 * (self.into_hidden.size + self.into_visible.size) + 1e-6
 
 
 class Chains:
@@ -172,6 +172,11 @@ class Chains:
         self.x, self.v, self.bias, self.free = x, ones, as_blocks(bias), free
         self.h = np.zeros((self.count, hidden.blocks), np.uint64)
         self.counted = np.zeros(ones.shape, np.uint64), self.h.copy()
+
+    def share_grey(self) -> float:
+        """The share of the starting values that are neither on nor off."""
+        words = self.grey[self.grey != 0]
+        return np.count_nonzero(np.unpackbits(words.view(np.uint8))) / self.given.size
 
     def layers(self, first: int, last: int) -> tuple[Layer, Layer]:
         """The hidden and the visible layer of a group, with the hidden sums made."""

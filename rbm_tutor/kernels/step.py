@@ -32,7 +32,7 @@ from rbm_tutor.kernels.layout import Chains, Machine
 from rbm_tutor.kernels.philox import draw_key
 from rbm_tutor.kernels.tables import load_block, n_blocks, new_blocks, transpose
 from rbm_tutor.kernels.threads import Advance, run_groups
-from rbm_tutor.models import RBM
+from rbm_tutor.models import RBM, ConditionalRBM
 
 Lists = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
@@ -150,6 +150,8 @@ def contrast(
         raise CannotServe("labelled examples and chains differ in number")
     data, chains = Chains(machine, batch, labels), Chains(machine, start, labels)
     n, m, off = data.count, chains.count, machine.hidden.off
+    if n >= 50 and data.share_grey() > 2 / 3:
+        raise CannotServe("a large batch with so few zeros is faster by dense products")
     h = new_blocks(machine.hidden.blocks, n + m).view(np.float32)
     beta, key = np.ones(m, np.float32), draw_key(generator)
 
@@ -162,7 +164,9 @@ def contrast(
     data.run(lambda hidden, *_: hidden_means(hidden, off, 1 / n, h, 0), 1)
     v = machine.visible.values(chains.v)
     rows = data.given, v.numpy()
-    if model.n_labels:  # to the gradient, the one-hot label is further visible units
+    if isinstance(
+        model, ConditionalRBM
+    ):  # to the gradient, the one-hot label is further visible units
         r = model.one_hot(labels).expand(n, -1).numpy()
         rows = np.hstack([rows[0], r]), np.hstack([rows[1], r])
     # With a parameter held fixed, the centring is another, and is left to the model.
@@ -194,5 +198,5 @@ def products(
         lists = list_rows(batch, chains, off, group.start, group.stop)
         return partial(add_products, lists, h, len(batch), off, centered, dw, db, dc, group.start)
 
-    run_groups(begin, len(dc), len(h), 3e-8 * h.shape[1] + 1e-6)
+    run_groups(begin, len(dc), len(h), 5e-8 * h.shape[1] + 1e-6)
     return [torch.from_numpy(x) for x in (dw, db, dc.sum(0)[:n_hidden])]
