@@ -33,6 +33,38 @@ def test_hasty_annealing_warns_and_comes_out_too_low():
     assert estimate.value < metrics.log_partition(model).value - 10
 
 
+def hidden_valley(n_hidden):
+    """Nearly all of Z lies where the first hidden unit is on. The other units are idle."""
+    model = rt.BernoulliRBM(200, n_hidden).requires_grad_(False)
+    model.weight.zero_()[0], model.hidden_bias.zero_()[0], model.visible_bias[:] = 6, -772, -2
+    return model
+
+
+@pytest.mark.parametrize(("n_hidden", "reason"), [(1, "exact sum"), (40, "worth only")])
+def test_a_valley_that_a_tenth_of_the_data_reach_is_not_missed_in_silence(n_hidden, reason):
+    """Both directions are low by the same amount here, and each has chains that agree."""
+    p = torch.where(torch.arange(300) < 30, 0.98, 0.12)[:, None].expand(-1, 200)
+    data = torch.bernoulli(p, generator=torch.Generator().manual_seed(0))
+    options = {"method": "ais", "base": data, "n_temperatures": 100, "seed": 0}
+    with pytest.warns(UserWarning, match=f"{reason}.*Raise n_temperatures"):
+        found = metrics.log_partition(hidden_valley(n_hidden), **options)
+    exact = metrics.log_partition(hidden_valley(1)).value + (n_hidden - 1) * np.log(2)
+    assert found.value < exact - 1 and found.effective_sample_size > 50
+
+
+def test_ais_without_data_says_that_it_cannot_be_checked():
+    with pytest.warns(UserWarning, match="no data.*Pass the data as base"):
+        metrics.log_partition(hidden_valley(40), method="ais", n_temperatures=100, seed=0)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_answer_without_scatter_is_not_doubted_for_its_rounding():
+    model = rt.BernoulliRBM(30, 5).requires_grad_(False)
+    model.weight.zero_()
+    found = metrics.log_partition(model, method="ais", n_temperatures=10, seed=0)
+    assert found.value == pytest.approx(35 * np.log(2))
+
+
 def test_the_likelihood_carries_the_error_of_each_partition_function():
     model, rows, labels = random_rbm(n_labels=2), [4, 9, 30], [0, 1, 1]
     exact = sum(exact_log_p(model, y)[row].item() for row, y in zip(rows, labels, strict=True)) / 3

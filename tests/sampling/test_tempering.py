@@ -29,6 +29,14 @@ def test_tempering_crosses_a_barrier_that_stops_gibbs(device):
         assert rt.parallel_tempering(model, start, steps=4, betas=[0, 1], seed=0).renewed < 0.05
 
 
+def test_a_ladder_whose_top_is_too_cold_warns_although_every_state_is_renewed():
+    model = rt.BernoulliRBM(12, 1).requires_grad_(False)
+    model.weight[:], model.visible_bias[:], model.hidden_bias[:] = 12, -6, -71
+    with pytest.warns(UserWarning, match="not forgotten"):
+        run = rt.parallel_tempering(model, 200, steps=40, betas=[0.9, 1], seed=0)
+    assert run.renewed > 0.95 and run.v.mean() < 0.63  # in equilibrium, 0.73
+
+
 @pytest.mark.parametrize("betas", [[1], [1, 0.5], [0, 0.5], [-1, 1], [0.5, 0.5, 1], 3, [[0, 1]]])
 def test_a_bad_ladder_is_refused(betas):
     with pytest.raises(ValueError, match="betas must rise"):
