@@ -230,10 +230,10 @@ def tempering(
     steps: int,
     rungs: int,
 ) -> Trials:
-    """The share of samples in the larger of two clusters, against that of exact samples."""
-    model, data = make()
+    """The share of samples in one of two clusters of exact samples, against theirs."""
+    model, _ = make()
     exact = rt.sample_exact(model, 20_000, seed=rng)
-    clusters = KMeans(2, n_init=1, random_state=0).fit(torch.cat([exact[:2000], data[:2000]]))
+    clusters = KMeans(2, n_init=10, random_state=0).fit(exact[:2000])
     share = clusters.predict(exact).mean()
     truth = metrics.Estimate(share, math.sqrt(share * (1 - share) / chains))
     options = {"steps": steps, "betas": torch.linspace(0, 1, rungs), "seed": rng}
@@ -293,7 +293,7 @@ CASES: list[tuple] = [
     ("AIS, narrow valley, summed", False, 20, annealing, narrow_valley, 0, 200),
     ("AIS, narrow valley, idle units", False, 20, annealing, narrow_valley, 39, 200),
     ("AIS, digits, 50 steps, idle units", False, 30, annealing, DIGITS, 20, 50),
-    ("AIS, digits, 500 steps, idle units", False, 8, annealing, DIGITS, 20, 500),
+    ("AIS, digits, 500 steps, idle units", False, 30, annealing, DIGITS, 20, 500),
     ("AIS, genomes, 6,000 steps, summed", False, 1, annealing, GENOMES_1, 0, 6000),
     ("AIS, genomes, 1,000 steps, idle units", False, 4, annealing, GENOMES_1, 20, 1000),
     ("Tempering, low barrier, 100 steps", True, 200, tempering, LOW, 100, 100, 5),
