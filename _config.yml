@@ -32,6 +32,7 @@ sphinx:
     execution: book/_ext
     generated: book/_ext
     lighten: book/_ext
+    playground: book/_ext
     printing: book/_ext
     publishing: book/_ext
   recursive_update: true

@@ -28,6 +28,7 @@ parts:
       - file: book/13-beyond-digits
   - caption: Appendices
     chapters:
+      - file: book/playground
       - file: book/notation
       - file: book/pytorch
       - file: book/claims
