@@ -29,7 +29,7 @@ SETTINGS: dict[str, Any] = {
     "hidden": 32,
     "batchSize": 32,
     "lr": 0.5,
-    "ages": [20, 100, 300, 1000],  # at which the machine is measured
+    "ages": [20, 200, 700, 1000],  # at which the machine is measured
     "samples": 1000,
     "times": [1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100],
 }
@@ -54,9 +54,8 @@ def still(x: Tensor) -> Figure:
     def lr(age: int) -> float:
         return SETTINGS["lr"] * min(1, 2 * (1 - age / updates))
 
-    rt.train(
-        machine, x, rt.Rdm(k), updates=updates, batch_size=SETTINGS["batchSize"], lr=lr, seed=0
-    )
+    recipe = {"updates": updates, "batch_size": SETTINGS["batchSize"], "lr": lr}
+    rt.train(machine, x, rt.Rdm(k), seed=0, progress=False, **recipe)
     run = rt.metrics.follow_chains(
         machine, SETTINGS["samples"], x, steps=SETTINGS["times"][-1], only=["second_moment"], seed=0
     )

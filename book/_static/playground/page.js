@@ -100,12 +100,13 @@ function draw() {
   if (verdict.textContent !== words) verdict.textContent = words; // or it would be read out again
   results.hidden = transport.hidden = !run;
   if (!run) return;
-  progress.textContent = finished() ? `Finished at age ${run.age}` : `Age ${run.age} of ${settings.ages.at(-1)}`;
+  const task = finished() ? "Finished" : settings.ages.includes(run.age) ? "Sampling" : "Training";
+  progress.textContent = `${task}: age ${run.age} of ${settings.ages.at(-1)}`;
   drawErrors(begin(), run, before, time);
   keys[0].textContent = label(settings);
   keys[1].textContent = "when younger";
   keys[2].textContent = before ? `last run: ${label(before.settings)}, ${before.settings.hidden} units` : "";
-  const shown = curve?.points.find((point) => point.t === time).samples;
+  const shown = curve?.points.find((point) => point.t === time).pictures;
   samples.forEach((picture, n) => picture.show(shown?.[n] ?? zeros(side * side)));
   run.machine.W.forEach((w, mu) => showFilter(filters.children[mu], w));
 }
@@ -114,14 +115,13 @@ const finished = () => run?.curves.length === settings.ages.length;
 
 // Works for most of a frame, and leaves the rest of it to the reader.
 function work() {
-  if (finished()) restart(); // Play, after the end
+  if (finished()) reset(); // Play, after the end
   const until = performance.now() + 25;
   while (run && !finished() && performance.now() < until) job.next();
   if (!run || finished()) player.pause();
 }
 
-function restart(changes = {}) {
-  Object.assign(settings, changes);
+function reset() {
   if (finished()) before = run;
   run = images.length ? new Training(images, { ...settings }) : null;
   job = run?.run();
@@ -129,6 +129,11 @@ function restart(changes = {}) {
   repeat(settings.hidden, (_, mu) => pixels(filters, side, `Filter ${mu + 1}`));
   timeSlider.value = settings.times.indexOf(settings.k);
   timeSlider.oninput();
+}
+
+function restart(changes = {}) {
+  Object.assign(settings, changes);
+  reset();
   player.resume();
 }
 

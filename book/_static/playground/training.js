@@ -44,16 +44,20 @@ class Training {
     this.age++;
   }
 
-  // Follows fresh chains from noise, and keeps the error and a few of the samples at each time.
+  // Follows fresh chains from noise, and keeps their error and a few pictures at each time.
   *measure() {
-    const chains = repeat(this.settings.samples, () => this.machine.noise()), points = [];
+    const machine = this.machine, points = [];
+    const chains = repeat(this.settings.samples, () => machine.noise());
     for (const t of this.settings.times) {
-      const steps = t - (points.at(-1)?.t ?? 0);
+      const steps = t - (points.at(-1)?.t ?? 0), pictures = [];
       for (let n = 0; n < chains.length; n++) {
-        chains[n] = this.machine.gibbs(chains[n], steps);
+        // The last step is written out: its probabilities make a clearer picture than 0 and 1.
+        const p = machine.visibleMean(toss(machine.hiddenMean(machine.gibbs(chains[n], steps - 1))));
+        if (n < 16) pictures.push(p.slice());
+        chains[n] = toss(p);
         yield;
       }
-      points.push({ t, error: this.error(chains), samples: chains.slice(0, 16) });
+      points.push({ t, error: this.error(chains), pictures });
     }
     this.curves.push({ age: this.age, points });
   }
