@@ -12,6 +12,16 @@ pytestmark = pytest.mark.site
 NAMES = {"W": "weight", "b": "visible_bias", "c": "hidden_bias"}
 SMALL = {"hidden": 3, "batchSize": 10_000, "samples": 10_000, "times": [1, 3]}
 UPRIGHT, LEVEL = [(0.5, 0.15), (0.5, 0.85)], [(0.15, 0.5), (0.85, 0.5)]
+# Each test starts the numbers afresh. In a typed array, xorshift is as fast as the browser's own.
+RESEED = """() => {
+    const s = Int32Array.of(123456789, 362436069, 521288629, 88675123);
+    Math.random = () => {
+        const t = s[0] ^ (s[0] << 11);
+        s[0] = s[1]; s[1] = s[2]; s[2] = s[3];
+        s[3] ^= (s[3] >>> 19) ^ t ^ (t >>> 8);
+        return s[3] / 2 ** 32 + 0.5;
+    };
+}"""
 
 
 class Playground(Live):
@@ -52,6 +62,7 @@ def shared(visitor):
 @pytest.fixture
 def live(shared):
     """That page, at its first settings."""
+    shared.frame.evaluate(RESEED)
     for name, value in [("Data", "All digits"), ("Scheme", "Rdm"), ("Steps", 5), ("Hidden", 32)]:
         shared.choose(name, value)
     return shared
@@ -59,6 +70,7 @@ def live(shared):
 
 def with_training(live, code, model, images, **settings):
     """Evaluate ``code``, in which ``training`` is a Training and ``machine`` equals ``model``."""
+    live.frame.evaluate(RESEED)
     parameters = {short: getattr(model, name).tolist() for short, name in NAMES.items()}
     return live.frame.evaluate(
         f"""([parameters, images, settings]) => {{
@@ -137,24 +149,37 @@ def test_the_digits_are_the_bundled_ones_made_small(live):
         assert np.abs(live.pictures("Training image") - small[kept][:8]).max() < 0.61
 
 
-def test_the_first_run_plays_to_a_dip_at_k_and_can_be_paused(visit):
-    live = Playground(visit("book/playground", reduced_motion="no-preference"))
-    live.frame.wait_for_function("run.age > 0")
+@pytest.fixture(scope="module")
+def played(visitor):
+    """A page on which the first run has been played to its end, as a reader sees it."""
+    with visitor() as visit:
+        live = Playground(visit("book/playground"))
+        live.frame.evaluate(RESEED)
+        live.press("Play")
+        live.frame.get_by_text("Finished").wait_for()
+        yield live
+
+
+def test_the_first_run_has_its_dip_at_k(played):
+    errors, young, at_k = played.errors(), played.errors(0), played.pictures("Sample")
+    assert played.best_time() == 5 and errors[100] > 3 * errors[5]
+    assert max(young.values()) < 1.3 * min(young.values())
+    played.frame.get_by_role("slider", name="Generation time").press("End")
+    assert played.frame.get_by_text("t = 100").is_visible()
+    assert (played.pictures("Sample") != at_k).any(1).all()
+
+
+def test_training_moves_the_filters_and_can_be_paused_and_started_again(live):
+    filters = live.pictures("Filter")
+    live.press("Play")
+    live.frame.wait_for_function("run.age > 10")
     live.press("Pause")
-    age, filters = live.frame.evaluate("run.age"), live.pictures("Filter")
+    age = live.frame.evaluate("run.age")
     live.page.wait_for_timeout(200)
     assert live.frame.evaluate("run.age") == age < 1000
-    live.press("Play")
-    live.frame.get_by_text("Finished").wait_for()
-    errors, young, at_k = live.errors(), live.errors(0), live.pictures("Sample")
-    assert live.best_time() == 5 and errors[100] > 3 * errors[5]
-    assert max(young.values()) < 1.3 * min(young.values())
     assert filters.shape == (32, 144) and (live.pictures("Filter") != filters).any(1).all()
-    live.frame.get_by_role("slider", name="Generation time").press("End")
-    assert live.frame.get_by_text("t = 100").is_visible()
-    assert (live.pictures("Sample") != at_k).any(1).all()
-    live.press("Play")
-    live.frame.get_by_text("last run: Rdm-5").wait_for()
+    live.press("Start again")
+    assert live.frame.get_by_text("age 0 of").is_visible()
 
 
 def test_the_dip_follows_k_and_the_last_run_stays(live):
@@ -166,19 +191,19 @@ def test_the_dip_follows_k_and_the_last_run_stays(live):
 
 
 @pytest.mark.parametrize("scheme", ["CD", "PCD"])
-def test_cd_and_pcd_have_no_dip_and_are_slow(live, scheme):
+def test_cd_and_pcd_have_no_dip_and_are_slow(live, played, scheme):
     live.choose("Scheme", scheme)
-    errors, rdm = live.finish(), 3.3e-5  # Rdm-5 scores about this at t = 5
+    errors, rdm = live.finish(), played.errors()[5]
     assert live.best_time() >= 50
     assert min(errors[t] for t in errors if t < 50) > 1.5 * rdm
     assert errors[100] < 2.5 * rdm < errors[5]
 
 
-def test_four_hidden_units_give_a_shallow_dip(live):
+def test_four_hidden_units_give_a_shallow_dip_before_k(live):
     live.choose("Hidden units", 4)
     errors = live.finish()
     least, floor = live.numbers()[3:]
-    assert len(live.pictures("Filter")) == 4
+    assert len(live.pictures("Filter")) == 4 and live.best_time() < 5
     assert least > 5 * floor and 1.2 < errors[100] / min(errors.values()) < 3
 
 
