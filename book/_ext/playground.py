@@ -42,6 +42,7 @@ CAPTION = (
 def small_digits(n: int = 3000) -> tuple[Tensor, Tensor]:
     """Bundled digits without their margin and at half the size, ``(n, 144)``, and their labels."""
     digits = rt.data.load("mnist-10k")[:n]
+    assert digits.y is not None
     grey = avg_pool2d(digits.x.view(n, 28, 28)[:, 2:-2, 2:-2], 2)
     return (grey.flatten(1) > 0.4).float(), digits.y  # at 0.5, thin strokes break
 
