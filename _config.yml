@@ -29,9 +29,11 @@ sphinx:
     - sphinx_exercise
     - sphinx-mathjax-offline
   local_extensions:
+    equations: book/_ext
     execution: book/_ext
     generated: book/_ext
     lighten: book/_ext
+    passages: book/_ext
     printing: book/_ext
     publishing: book/_ext
   recursive_update: true
@@ -40,7 +42,7 @@ sphinx:
     include_patterns: ["book/**"]
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    html_js_files: [live-figures.js, search.js]
+    html_js_files: [live-figures.js, reading.js]
     # book/_ext/publishing.py offers plain notebooks in place of the MyST sources.
     html_copy_source: false
     html_theme_options:
@@ -49,7 +51,7 @@ sphinx:
     nb_ipywidgets_js: {}
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
-    myst_heading_anchors: 2
+    myst_heading_anchors: 3
     nb_merge_streams: true
     nb_render_markdown_format: myst
     bibtex_reference_style: author_year

@@ -4,10 +4,11 @@ Write it with ``python book/_ext/appendix.py book/claims.md``.
 """
 
 import argparse
+import re
 from pathlib import Path
 
 from ledger import equilibrium_claims, image_claims, pattern_claims
-from ledger.verdicts import Check, Claim, table, verdict
+from ledger.verdicts import VERDICTS, Check, Claim, table, verdict
 from rbm_tutor._words import counted
 from rbm_tutor.experiments.catalogue import EXPERIMENTS
 from rbm_tutor.experiments.records import Record, load_record
@@ -73,7 +74,9 @@ criterion says that one quantity *exceeds* another, their difference, taken seed
 a mean above twice its standard error. Pseudo-likelihoods are in nats for one unseen example.
 
 The records are smaller than the papers' runs, as the last section sets out. So a claim that fails
-here has failed at this scale and in our reading, which does not prove it wrong."""
+here has failed at this scale and in our reading, which does not prove it wrong.
+
+Each paper has a summary, whose rows lead to a claim's criteria and to the command that tests it."""
 
 
 def appendix(folder: Path | None = None) -> str:
@@ -84,19 +87,29 @@ def appendix(folder: Path | None = None) -> str:
             records[name] = load_record(name, folder)
         except FileNotFoundError:
             continue  # its claims are not run
-    parts = [INTRODUCTION]
+    parts, tally = [], []
     for title, reading, claims in PAPERS:
         judged = [(claim, checks_of(claim, records)) for claim in claims]
-        rows = [(claim.source, claim.statement, verdict(checks)) for claim, checks in judged]
-        parts += [f"## {title}", reading, table(["Where", "Claim", "Verdict"], rows)]
+        verdicts = [verdict(checks) for _, checks in judged]
+        counts = ", ".join(f"{verdicts.count(each)} {each}" for each in VERDICTS)
+        tally.append(f"- {link(title)}: {counts}.")
+        rows = [summary(claim, checks, records) for claim, checks in judged]
+        parts += [f"## {title}", reading, table(["Where", "Claim", "Verdict", "Command"], rows)]
         for claim, checks in judged:
             parts += details(claim, checks, records.get(claim.experiment or ""))
+            parts.append(link(title, "Back to the summary"))
     if controls := records.get("dreaming-controls"):
         parts += ["## Controls for dreaming", *image_claims.control_tables(controls, records)]
     parts += ["## Left out", table(["Where", "What", "Why"], LEFT_OUT), "## The records"]
     for record in records.values():
         parts += provenance(record)
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join([INTRODUCTION, "\n".join(tally), *parts]) + "\n"
+
+
+def link(heading: str, text: str = "") -> str:
+    """A link to a heading of the page, by the name that both MyST and GitHub give it."""
+    name = re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
+    return f"[{text or heading}](#{name})"
 
 
 def checks_of(claim: Claim, records: dict[str, Record]) -> list[Check]:
@@ -104,9 +117,15 @@ def checks_of(claim: Claim, records: dict[str, Record]) -> list[Check]:
     return list(claim.checks(records[claim.experiment])) if claim.experiment in records else []
 
 
+def summary(claim: Claim, checks: list[Check], records: dict[str, Record]) -> list[str]:
+    """The claim's row, which leads to its criteria and to the command that made its record."""
+    command = link(claim.experiment) if claim.experiment in records else ""
+    return [link(claim.source), claim.statement, verdict(checks), command]
+
+
 def details(claim: Claim, checks: list[Check], record: Record | None) -> list[str]:
     """The paragraphs on one claim."""
-    basis = f" (`{record.name}`, {record.scale} scale)" if record else ""
+    basis = f" ({link(record.name, f'`{record.command}`')})" if record else ""
     parts = [f"### {claim.source}", f"{claim.statement} **{verdict(checks).capitalize()}**{basis}."]
     if checks:
         rows = [(criterion, value, "yes" if met else "no") for criterion, value, met in checks]
@@ -119,7 +138,8 @@ def provenance(record: Record) -> list[str]:
     diverged, seeds = sum("diverged" in run for run in record.runs), record.settings["seeds"]
     return [
         f"### {record.name}",
-        f"`{record.command}` makes {counted(len(record.runs), 'run')}, "
+        f"```sh\n{record.command}\n```",
+        f"It makes {counted(len(record.runs), 'run')}, "
         f"with {counted(len(seeds), 'seed')}: {', '.join(map(str, seeds))}. That took "
         f"{record.cpu_seconds / 60:.1f} minutes of processor time on {'; '.join(record.hardware)}."
         + (f" Training diverged in {diverged} of them." if diverged else ""),

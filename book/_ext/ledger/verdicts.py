@@ -8,6 +8,8 @@ import numpy as np
 
 from rbm_tutor.experiments.records import Record
 
+VERDICTS = ("reproduced", "partly", "not reproduced", "not run")
+
 
 class Check(NamedTuple):
     """One criterion, what was measured, and whether that meets it."""
