@@ -18,21 +18,27 @@ BRACKETS = {"(": 1, ")": -1, "[": 1, "]": -1, r"\{": 1, r"\}": -1, r"\langle": 1
 GAPS = {r"\quad", r"\qquad"}
 RELATIONS = {"=", r"\approx", r"\propto", r"\sim", r"\le", r"\ge"}
 SIGNS = {"+", "-"}
+TERMS = {*SIGNS, r"\text", r"\int"}
 LONG = 40  # characters of TeX. Shorter mathematics within a sentence fits any screen.
 
 
+def may_break(previous: str, mark: str) -> bool:
+    """A gap parts statements only after a comma. Any other mark has to follow an operand."""
+    if mark in GAPS:
+        return previous == ","
+    return previous not in {"", ",", "^", "_", *RELATIONS, *SIGNS} and BRACKETS.get(previous) != 1
+
+
 def cut(tokens: list[str], marks: set[str], nesting: dict[str, int]) -> list[list[str]]:
-    """The pieces that begin at each of ``marks`` that follows an operand and is not nested."""
+    """The pieces that begin at those of ``marks`` which are not nested."""
     pieces: list[list[str]] = [[]]
-    depth, follows_operand = 0, False
+    depth, previous = 0, ""
     for token in tokens:
-        if token in marks and depth == 0 and follows_operand:
+        if token in marks and depth == 0 and may_break(previous, token):
             pieces.append(["{}"])  # an empty operand keeps the space before the mark
         pieces[-1].append(token)
         depth += nesting.get(token, 0)
-        if not token.isspace():
-            opens = BRACKETS.get(token) == 1
-            follows_operand = not opens and token not in GAPS | RELATIONS | SIGNS | {"^", "_", ","}
+        previous = token.strip() or previous
     return pieces
 
 
@@ -49,9 +55,10 @@ def line(tex: str) -> str:
     )
     parts: list[str] = []
     for statement in cut(TOKEN.findall(tex), GAPS, GROUPS | BRACKETS):
-        gap = statement.pop(1) if parts else ""  # inside a box, it would indent a new line
+        # Inside a box, the gap would indent a new line.
+        gap, statement = (statement[1], statement[2:]) if parts else ("", statement)
         sides = [
-            boxed("".join(term) for term in cut(side, SIGNS | {r"\text"}, GROUPS))
+            boxed("".join(term) for term in cut(side, TERMS, GROUPS))
             for side in cut(statement, RELATIONS, GROUPS | BRACKETS)
         ]
         parts.append(gap + boxed([boxed(sides)]))

@@ -39,7 +39,7 @@ def words(tag: Tag) -> str:
 
 
 def entries(article: Tag) -> Iterator[dict[str, str]]:
-    """For each passage: its address, its kind, the heading above it, its text and its bold terms."""
+    """Each passage's address, kind, nearest heading, text and bold terms."""
     for mark in article.select(".headerlink, .viewcode-link, .toctree-wrapper, .onlyprint"):
         mark.decompose()
     heading = ""
@@ -56,7 +56,13 @@ def entries(article: Tag) -> Iterator[dict[str, str]]:
             kind = "solution"
         if text and tag.has_attr("id"):
             bold = " ".join(map(words, tag("strong")))
-            yield {"id": str(tag["id"]), "kind": kind, "heading": heading, "text": text, "bold": bold}
+            yield {
+                "id": str(tag["id"]),
+                "kind": kind,
+                "heading": heading,
+                "text": text,
+                "bold": bold,
+            }
 
 
 def write_list(app: Sphinx, error: Exception | None) -> None:

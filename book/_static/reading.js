@@ -50,7 +50,7 @@ addEventListener("DOMContentLoaded", () => {
   };
   const hold = new ResizeObserver(reveal);
   // After a reload or the Back button, the browser restores the reader's own place.
-  if (performance.getEntriesByType("navigation")[0].type === "navigate") hold.observe(all("article")[0]);
+  if (performance.getEntriesByType("navigation")[0].type === "navigate") hold.observe(document.body);
   for (const move of ["wheel", "pointerdown", "keydown", "blur"]) addEventListener(move, () => hold.disconnect());
   addEventListener("hashchange", () => target()?.closest("details, .toggle-hidden") && reveal());
 

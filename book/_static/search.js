@@ -22,11 +22,11 @@
     const telling = words.filter((word) => !stopwords.includes(word));
     // A name from the code, such as rt.data.load, has to occur as it is.
     const names = plain(query).match(/\w+(?:[._]\w+)+/g) ?? [];
-    return { terms: telling.length ? telling : words, names, whole: phrase(words) };
+    return { terms: telling.length ? telling : words, names, whole: phrase(words), spaced: /\S\s+\S/.test(query) };
   }
 
   // 0 unless the passage has a term, and its heading has all those that it lacks.
-  function score({ kind, heading, text, bold }, { terms, names, whole }) {
+  function score({ kind, heading, text, bold }, { terms, names, whole, spaced }) {
     const words = wordsOf(text);
     const found = count(words, terms);
     if (!found || count([...words, ...wordsOf(heading)], terms) < terms.length) return 0;
@@ -35,7 +35,7 @@
       found === terms.length,
       phrase(words).includes(whole),
       phrase(wordsOf(bold)).includes(whole), // the book sets a term in bold where it defines it
-      kind === "name" && phrase(words).endsWith(whole),
+      kind === "name" && !spaced && phrase(words).endsWith(whole),
     ];
     return 1 + WEIGHTS[kind] + 2 * marks.filter(Boolean).length;
   }

@@ -1,4 +1,5 @@
 import dataclasses
+import re
 import subprocess
 import sys
 
@@ -15,6 +16,19 @@ from rbm_tutor.experiments import load_record
 def test_the_page_is_what_the_records_generate():
     page = (ROOT / "book" / "claims.md").read_text(encoding="utf-8")
     assert page == appendix(), "run: python book/_ext/appendix.py book/claims.md"
+
+
+def test_each_row_of_a_summary_leads_to_its_claim_and_its_command():
+    page = appendix()
+    sections = [text.partition("\n") for text in page.split("\n### ")[1:]]
+    under = {heading: text for heading, _, text in sections}
+    assert len(under) == len(sections)  # a link could not tell two of one name apart
+    for claim in (claim for _, _, claims in PAPERS for claim in claims):
+        [row] = [line for line in page.splitlines() if line.startswith(f"| [{claim.source}](")]
+        assert claim.statement in row and claim.statement in under[claim.source]
+        if "| not run |" not in row:
+            record = re.findall(r"\(#(.*?)\)", row)[-1]
+            assert load_record(claim.experiment).command in under[record]
 
 
 def test_without_records_nothing_is_run(tmp_path):

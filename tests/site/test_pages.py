@@ -39,6 +39,18 @@ MARK_NEW_LOOKS = """known => {
     }
     return [...looks].slice(known.length);
 }"""
+# Whatever hides a part of its content sideways, and whether it says so.
+CUT_OFF = """async () => {
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    return [...document.querySelectorAll("article *:not(mjx-container *, .toggle-button)")]
+        .filter((box) => box.scrollWidth > box.clientWidth + 1 && box.clientWidth > 1)
+        .filter((box) => getComputedStyle(box).overflowX !== "visible")
+        .map((box) => ({
+            text: box.textContent.slice(0, 80),
+            maths: box.closest(".math") !== null,
+            cue: getComputedStyle(box, "::before").content.includes("Scroll") && box.tabIndex === 0,
+        }));
+}"""
 COUNT_FRAMES = """() => {
     const request = requestAnimationFrame;
     window.drawn = 0;
@@ -124,6 +136,13 @@ def test_a_page_and_its_live_figures_fit_a_phone(page):
     for frame in live_frames(page):
         assert frame.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_on_a_phone_equations_are_whole_and_whatever_scrolls_says_so(page):
+    page.evaluate(UNFOLD)
+    page.set_viewport_size(PHONE)
+    assert [box for box in page.evaluate(CUT_OFF) if box["maths"] or not box["cue"]] == []
+    assert page.locator("article figure img:not(button.enlarge > img)").count() == 0
 
 
 @pytest.fixture(scope="module")
