@@ -18,7 +18,7 @@ BRACKETS = {"(": 1, ")": -1, "[": 1, "]": -1, r"\{": 1, r"\}": -1, r"\langle": 1
 GAPS = {r"\quad", r"\qquad"}
 RELATIONS = {"=", r"\approx", r"\propto", r"\sim", r"\le", r"\ge"}
 SIGNS = {"+", "-"}
-TERMS = {*SIGNS, r"\text", r"\int"}
+TERMS = {*SIGNS, r"\text"}
 LONG = 40  # characters of TeX. Shorter mathematics within a sentence fits any screen.
 
 
