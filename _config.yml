@@ -34,6 +34,7 @@ sphinx:
     lighten: book/_ext
     printing: book/_ext
     publishing: book/_ext
+    slides.hidden: book/_ext
   recursive_update: true
   config:
     # Without this, Sphinx crawls .venv in spite of only_build_toc_files.

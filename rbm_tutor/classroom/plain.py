@@ -25,6 +25,8 @@ class Translator:
         return "\n\n".join(filter(None, map(self.block, blocks(source))))
 
     def block(self, block: Block) -> str:
+        if block.text.startswith("<!-- slide:"):
+            return ""
         if not block.kind.startswith("{"):
             return self.spans(block.text)
         title, body = self.spans(block.title), self.markdown(block.text)

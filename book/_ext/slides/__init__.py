@@ -2,6 +2,7 @@
 
 import html
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,10 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from rbm_tutor.classroom.book import Chapter
 from rbm_tutor.classroom.plain import Translator
-from slides.outline import Slide, outline
+from slides import exhibits, script
+from slides.script import Slide
+
+DECK = Path(__file__).parent
 
 
 def write_slides(
@@ -30,27 +34,30 @@ def write_slides(
     chapter = Chapter.read(Path(executed_notebook))
     if not chapter.number:
         raise ValueError(f"{chapter.name} is no chapter. Its name should be like 01-ising.ipynb.")
-    translator, slides = Translator(chapter), outline(chapter)
-    deck = Path(__file__).parent
-    title = html.escape(f"{chapter.number}. {slides[0].heading}")
-    sections = "\n".join(section(slide, translator) for slide in slides)
+    translator, first = Translator(chapter), script.title(chapter)
+    slides = [first, *script.written(chapter)]
+    if len(slides) == 1:
+        warnings.warn(f"{chapter.name} has no '{script.OPENING}' comments.", stacklevel=2)
+    title = html.escape(f"{chapter.number}. {first.headline}")
+    sections = "\n".join(section(slide, translator, slide is first) for slide in slides)
     page = f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}: slides</title>
 <link rel="icon" href="data:,">
-<style>{(deck / "deck.css").read_text("utf-8")}</style>
+<style>{(DECK / "deck.css").read_text("utf-8")}</style>
 <main>
 {sections}
 <nav aria-label="Slides">
 <span>{title}</span>
+<button id="notes" aria-pressed="false">Notes</button>
 <button id="back" aria-label="Back">←</button>
 <output aria-label="Slide"></output>
 <button id="on" aria-label="Next">→</button>
 </nav>
 </main>
-<script>{(deck / "deck.js").read_text("utf-8")}</script>
+<script>{(DECK / "deck.js").read_text("utf-8")}</script>
 <script defer src="{html.escape(mathjax)}"></script>
 </html>
 """
@@ -58,29 +65,38 @@ def write_slides(
     Path(path).write_text(page, encoding="utf-8")
 
 
-def section(slide: Slide, translator: Translator) -> str:
+def section(slide: Slide, translator: Translator, is_title: bool) -> str:
     """One slide's HTML."""
 
-    def render(myst: str) -> str:
-        return MARKDOWN.render(translator.markdown(myst))
+    def part(name: str, myst: str) -> str:
+        inside = MARKDOWN.render(translator.markdown(myst))
+        return f'<div class="{name}">{inside}</div>' if myst else ""
 
-    heading = MARKDOWN.renderInline(translator.spans(slide.heading))
-    top, picture = f"<h2>{heading}</h2>", ""
-    words = "".join(f'<div class="point">{render(point)}</div>' for point in slide.points)
-    if slide.kind == "title":
-        top = f"<p>Chapter {translator.chapter.number}</p><h1>{heading}</h1>"
-    elif slide.kind == "figure":
-        picture = (
-            f'<img alt="{html.escape(slide.alt)}" src="data:image/png;base64,{slide.picture}">'
+    chapter, kind, exhibit = translator.chapter, "question" if slide.answer else "lines", ""
+    if slide.show == "live":
+        frame = exhibits.above(chapter, slide, "text/html", "<iframe")
+        guest = html.escape((DECK / "guest.html").read_text("utf-8"))
+        frame = frame.replace("&lt;body&gt;", f"&lt;body&gt;{guest}", 1)
+        kind, exhibit = "live", f'<div class="picture">{frame}</div>'
+    elif slide.show == "table":
+        kind, exhibit = (
+            "table",
+            part("exhibit", exhibits.above(chapter, slide, "text/markdown", "|")),
         )
-    elif slide.kind == "live":
-        picture = slide.picture
-    if picture:
-        picture = f'<div class="picture">{picture}</div>'
-    if slide.answer:
-        words += f'<div class="answer">{render(slide.answer)}</div>'
-    content = f'<div class="content">{picture}<div class="words">{words}</div></div>'
-    return f'<section class="{slide.kind}">{top}{content}</section>'
+    elif formula := exhibits.equation(chapter, slide.show):
+        kind, exhibit = "equation", part("exhibit", formula)
+    elif slide.show:
+        png, alt = exhibits.figure(chapter, slide)
+        image = f'<img alt="{html.escape(alt)}" src="data:image/png;base64,{png}">'
+        kind, exhibit = "figure", f'<div class="picture">{image}</div>'
+    headline = MARKDOWN.renderInline(translator.spans(slide.headline))
+    label = "Vote" if slide.answer else "Pitfall" * slide.section.startswith("A pitfall")
+    top = f"<h2><mark>{label}</mark> {headline}</h2>" if label else f"<h2>{headline}</h2>"
+    if is_title:
+        kind, top = "title", f"<p>Chapter {chapter.number}</p><h1>{headline}</h1>"
+    words = f'<div class="words">{part("text", slide.words)}{part("answer", slide.answer)}</div>'
+    content = f'<div class="content">{exhibit}{words}</div>'
+    return f'<section class="{kind}">{top}{content}{part("notes", slide.notes)}</section>'
 
 
 def tex(formula: str, options: dict[str, Any]) -> str:
