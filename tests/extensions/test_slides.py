@@ -13,7 +13,7 @@ from PIL import Image
 
 from helpers import ROOT
 from rbm_tutor import figures
-from rbm_tutor.classroom.book import Chapter, chapters, labels, source
+from rbm_tutor.classroom.book import Chapter, chapters, labels, setting, source
 from rbm_tutor.classroom.notebooks import write_notebooks
 from rbm_tutor.figures.style import COLOURS
 from slides import write_slides
@@ -48,8 +48,8 @@ def test_a_deck_has_a_pitfall_a_summary_and_an_answer_to_every_question(chapter)
 
 @each_chapter
 def test_the_numbers_on_the_slides_are_the_chapters_own(chapter):
-    text = json.dumps([[source(cell), cell["metadata"]] for cell in chapter.cells])
-    stated = NUMBER.findall(re.sub(f"{OPENING}.*?-->", "", text).replace("{,}", ","))
+    text = " ".join(f"{source(cell)} {setting(cell, 'figure')}" for cell in chapter.cells)
+    stated = NUMBER.findall(re.sub(f"(?s){OPENING}.*?-->", "", text).replace("{,}", ","))
     for slide in written(chapter):
         said = " ".join([slide.headline, slide.words, slide.answer, slide.notes])
         assert set(NUMBER.findall(re.sub(r"[Cc]hapters? \d+", "", said))) <= set(stated), said

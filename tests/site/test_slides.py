@@ -15,18 +15,19 @@ TICKS = (FONT - 1) / 72 * Plot(1).dpi
 # For each slide: how many parts stick out of its box, its smallest type, and its figure's scale.
 INSPECT = """() => slides.map((slide, i) => {
   show(i);
-  const room = slide.querySelector(".content").getBoundingClientRect();
-  const parts = [...slide.querySelectorAll(".content :is(p, li, td, img, iframe, mjx-math, mjx-mtd)")];
+  const content = slide.querySelector(".content");
+  const room = content.getBoundingClientRect();
+  const parts = [...content.querySelectorAll("p, li, td, img, iframe, mjx-math, mjx-mtd")];
   const outside = parts.filter((part) => {
     const box = part.getBoundingClientRect();
     return Math.max(room.top - box.top, box.bottom - room.bottom, box.right - room.right) > 2;
   });
-  const image = slide.querySelector("img");
+  const img = slide.querySelector("img");
   return {
     slide: i + 1,
     outside: outside.length + (room.bottom > innerHeight) + (room.right > innerWidth),
     type: Math.min(...parts.map((part) => parseFloat(getComputedStyle(part).fontSize))),
-    scale: image ? Math.min(image.width / image.naturalWidth, image.height / image.naturalHeight) : 1,
+    scale: img ? Math.min(img.width / img.naturalWidth, img.height / img.naturalHeight) : 1,
   };
 })"""
 # The smallest type in a live figure: in its text, its graphs, and frames drawn at 110 dots an inch.

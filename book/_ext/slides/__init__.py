@@ -2,6 +2,7 @@
 
 import html
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from slides import exhibits, script
 from slides.script import Slide
 
 DECK = Path(__file__).parent
+# A browser would break the line between a formula and the punctuation after it.
+BEFORE_STOP = re.compile(r"\\\((?:(?!\\\))[^<])*\\\)[.,:?]")
 
 
 def write_slides(
@@ -70,6 +73,7 @@ def section(slide: Slide, translator: Translator, is_title: bool) -> str:
 
     def part(name: str, myst: str) -> str:
         inside = MARKDOWN.render(translator.markdown(myst))
+        inside = BEFORE_STOP.sub(r'<span class="tied">\g<0></span>', inside)
         return f'<div class="{name}">{inside}</div>' if myst else ""
 
     chapter, kind, exhibit = translator.chapter, "question" if slide.answer else "lines", ""
