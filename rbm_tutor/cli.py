@@ -35,14 +35,27 @@ def run_notebooks(options: argparse.Namespace) -> None:
     from rbm_tutor.classroom.notebooks import write_notebooks
 
     written = write_notebooks(options.folder, student=options.student)
-    kept = [path.name for path in written if not written[path]]
-    copy = "without" if options.student else "with"
-    print(f"Wrote {len(written) - len(kept)} of {len(written)} notebooks, {copy} solutions.")
-    for name in kept:
-        print(f"Kept your {name}, which has been changed. Move it away to get a fresh one.")
-    if kept and options.student:
+    report(written, f"notebooks, {'without' if options.student else 'with'} solutions")
+    if options.student and not all(written.values()):
         print("What was kept may hold solutions.")
     print(f'Open them with: jupyter lab "{options.folder}"')
+
+
+def run_homework(options: argparse.Namespace) -> None:
+    from rbm_tutor.classroom.homework import write_homework
+
+    written = write_homework(options.folder, options.problems)
+    report(written, "assignments, with their solutions and hidden tests")
+    first = next(iter(written)).stem
+    print(
+        f'For the students\' copy, run in "{options.folder}": nbgrader generate_assignment {first}'
+    )
+
+
+def report(written: dict[Path, bool], what: str) -> None:
+    print(f"Wrote {sum(written.values())} of {len(written)} {what}.")
+    for file in (file for file in written if not written[file]):
+        print(f"Kept your {file.name}, which has been changed. Move it away to get a fresh one.")
 
 
 def run_reproduce(options: argparse.Namespace) -> None:
@@ -85,6 +98,18 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("folder", type=path, metavar="DIR", help="it is made if need be")
     command.add_argument(
         "--student", action="store_true", help="leave out the solutions and the quizzes' answers"
+    )
+
+    about = "Write the marked problems into a course for nbgrader, with solutions and tests."
+    command = commands.add_parser("homework", help=about, description=about)
+    command.set_defaults(run=run_homework)
+    command.add_argument("folder", type=path, metavar="DIR", help="it is made if need be")
+    command.add_argument(
+        "--problems",
+        type=path,
+        default="homework",
+        metavar="FOLDER",
+        help="the repository's folder of marked problems (default: homework)",
     )
 
     about = "Run one of the papers' experiments, or resume it. With no name, list them."

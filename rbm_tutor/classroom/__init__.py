@@ -1,7 +1,7 @@
 """Checks for the book's coding exercises, and for the claims of its text."""
 
 from rbm_tutor.classroom import equilibrium, learning, memory, spins  # noqa: F401 (their checks)
-from rbm_tutor.classroom.checking import Feedback, check
+from rbm_tutor.classroom.checking import Feedback, check, expect
 from rbm_tutor.classroom.claims import claim
 
-__all__ = ["Feedback", "check", "claim"]
+__all__ = ["Feedback", "check", "claim", "expect"]

@@ -1,9 +1,10 @@
 """Runs a student's function against an exercise's cases, and says what is off."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -34,8 +35,12 @@ def check(answer: Answer) -> Feedback:
     name = getattr(answer, "__name__", repr(answer))
     if name not in CHECKS:
         raise ValueError(f"No exercise asks for {name}. Pass a function named {sorted(CHECKS)}.")
+
+    def on_copies(*arguments: Any) -> Any:  # an answer may work in place
+        return answer(*(x.clone() if isinstance(x, Tensor) else x for x in arguments))
+
     try:
-        CHECKS[name](answer)
+        CHECKS[name](on_copies)
     except NotImplementedError:
         return Feedback(False, f"{name} is not written yet.")
     except Hint as hint:
@@ -49,26 +54,78 @@ def exercise(function: Callable[[Answer], None]) -> Callable[[Answer], None]:
     return function
 
 
-def compare(got: Any, right: Tensor, slips: Mapping[str, Tensor], otherwise: str) -> None:
-    """Raise a hint unless ``got`` is ``right``. ``slips`` maps advice to a known wrong result."""
+def as_tensor(got: Any) -> Tensor:
+    """An answer's result in double precision, whether it is a tensor, an array or a list."""
     if got is None:
         raise Hint("The function returns None. Is its return statement missing?")
-    got = torch.as_tensor(got).detach().to(right)
+    if isinstance(got, Tensor):
+        return got.detach().cpu().double()
+    try:
+        return torch.from_numpy(np.array(got, dtype=float))
+    except (TypeError, ValueError):
+        raise Hint(f"Return one tensor of numbers, not this {type(got).__name__}.") from None
+
+
+def result(got: Any, shape: Sequence[int], name: str = "The result") -> Tensor:
+    """``as_tensor``, for a result that has to be finite and of this shape."""
+    got = as_tensor(got)
+    if got.shape != tuple(shape):
+        raise Hint(f"{name} should have shape {tuple(shape)}, not {tuple(got.shape)}.")
+    if not got.isfinite().all():
+        raise Hint(f"{name} holds NaN or infinity. Look for 0 / 0, or a negative number's root.")
+    return got
+
+
+def results(got: Any, **shapes: Sequence[int]) -> list[Tensor]:
+    """``result``, for an answer that returns several things."""
+    if got is None:
+        as_tensor(got)
+    if not isinstance(got, tuple | list) or len(got) != len(shapes):
+        raise Hint(f"Return {len(shapes)} things, in this order: {', '.join(shapes)}.")
+    return [result(x, shapes[name], name) for x, name in zip(got, shapes, strict=True)]
+
+
+def compare(
+    got: Any,
+    right: Tensor,
+    slips: Mapping[str, Tensor],
+    otherwise: str,
+    within: float | Tensor = 1e-5,
+) -> None:
+    """Raise a hint unless ``got`` is ``right``. ``slips`` maps advice to a known wrong result."""
+    got = as_tensor(got)
 
     def equals(other: Tensor) -> bool:
-        return got.shape == other.shape and torch.allclose(got, other, rtol=1e-4, atol=1e-6)
+        if got.shape != other.shape or not other.isfinite().all():
+            return False
+        return bool(((got - other).abs() <= within + 1e-5 * other.abs()).all())
 
     if equals(right):
         return
     for advice, wrong in slips.items():
-        if wrong.isfinite().all() and equals(wrong):
+        if equals(wrong):
             raise Hint(advice)
-    if got.shape != right.shape:
-        raise Hint(f"The result should have shape {tuple(right.shape)}, not {tuple(got.shape)}.")
-    raise Hint(otherwise)
+    result(got.nan_to_num(), right.shape)  # a wrong shape says more than the general advice
+    raise Hint(otherwise if got.isfinite().all() else f"It gives NaN or infinity. {otherwise}")
+
+
+def seeded() -> torch.Generator:
+    """A new generator, so that an answer gets the same verdict every time."""
+    return torch.Generator().manual_seed(1)
 
 
 def noise(*shapes: tuple[int, ...]) -> list[Tensor]:
     """Fixed Gaussian test cases of the given shapes."""
     generator = torch.Generator().manual_seed(0)
-    return [torch.randn(shape, generator=generator, dtype=torch.float64) for shape in shapes]
+    return [torch.randn(shape, generator=generator) for shape in shapes]
+
+
+def expect(got: Any, right: Any, within: float = 1e-5) -> None:
+    """Raise ``AssertionError`` unless two tensors, arrays, lists or numbers agree.
+
+    The tests of the marked problems use it.
+    """
+    try:
+        compare(got, as_tensor(right), {}, f"Expected {right}, but got {got}.", within)
+    except Hint as hint:
+        raise AssertionError(str(hint)) from None

@@ -1,68 +1,168 @@
 """Checks for the exercises of chapters 6 to 9."""
 
 import torch
+from torch import Tensor
+from torch.nn.functional import one_hot
 
-from rbm_tutor.classroom.checking import Answer, Hint, compare, exercise, noise
-from rbm_tutor.models import Hopfield
+from rbm_tutor.classroom.checking import Answer, Hint, compare, exercise, noise, result, seeded
+from rbm_tutor.models import DreamingBM, GaussianHiddenRBM, Hopfield
+from rbm_tutor.sampling import sample
+
+ROWS = 40_000  # so that an average over a batch has a standard error of about 0.005
+DIAGONAL = "Set the diagonal to zero: no spin is coupled to itself."
+
+
+def spins(*shape: int) -> Tensor:
+    return noise(shape)[0].sign()
+
+
+def couplings(got: object, n: int) -> Tensor:
+    j = result(got, (n, n), "J, with a row and a column for each spin,")
+    if j.diagonal().abs().max() > 1e-5:
+        raise Hint(DIAGONAL)
+    return j
 
 
 @exercise
 def hebb(answer: Answer) -> None:
-    xi = noise((3, 12))[0].sign().float()
-    right = Hopfield(xi).couplings
-    slips = {
-        "Set the diagonal to zero: no spin is coupled to itself.": xi.T @ xi / 12,
-        "Divide by N, the number of spins.": 12 * right,
-        "Divide by the number of spins, not of patterns.": 4 * right,
-    }
-    compare(
-        answer(xi), right, slips, "J_ij sums the products of entries i and j over the patterns."
-    )
+    for p, n in [(3, 12), (6, 7)]:
+        xi = spins(p, n)
+        right = Hopfield(xi).couplings
+        slips = {
+            "Divide by N, the number of spins.": n * right,
+            "Divide by the number of spins, not of patterns.": n / p * right,
+        }
+        advice = f"With N = {n}, J_ij should be the sum over the patterns of xi_i xi_j / N."
+        compare(couplings(answer(xi), n), right, slips, advice)
+
+
+@exercise
+def recall(answer: Answer) -> None:
+    def settle(j: Tensor, s: Tensor, sweeps: int) -> Tensor:
+        s = s.clone()
+        for i in list(range(len(j))) * sweeps:
+            s[:, i] = (s @ j[i]).sign()
+        return s
+
+    for p, n in [(5, 30), (7, 20)]:  # with P odd and N even, no field is zero
+        xi, cues = spins(p + 40, n).split([p, 40])
+        j = Hopfield(xi).couplings
+        slips = {
+            "That is a single sweep. Go on until one changes nothing.": settle(j, cues, 1),
+            "A spin feels itself. Take its own part out of the overlaps.": (
+                settle(j + (p / n - 1e-4) * torch.eye(n), cues, 20)
+            ),
+        }
+        advice = "Visit the spins one by one, in order, and correct the overlaps after each."
+        compare(answer(xi, cues), settle(j, cues, 20), slips, advice)
 
 
 @exercise
 def gaussian_free_energy(answer: Answer) -> None:
-    w, v = (x.float() for x in noise((3, 7), (5, 7)))
-    v, t = v.sign(), 0.4
-    right = -(v @ w.T).square().sum(1) / (2 * 7 * t)
-    slips = {
-        "Check the sign: a large overlap should lower F.": -right,
-        "The temperature is missing: F includes beta.": right * t,
-        "Divide by the temperature: beta is 1/T.": right * t**2,
-        "The factor 1/2 is missing.": 2 * right,
-        "Count the powers of N: the overlap is Wv / N, and F has a factor N in front.": right / 7,
-    }
-    compare(answer(w, v, t), right, slips, "Square each overlap, and then sum over hidden units.")
+    for p, n, t in [(3, 7, 0.4), (4, 10, 1.7)]:
+        w, v = noise((p, n), (5, n))
+        v = v.sign()
+        right = -(v @ w.T).square().sum(1) / (2 * n * t)
+        slips = {
+            "Check the sign: a large overlap should lower F.": -right,
+            "The temperature is missing: F includes beta.": right * t,
+            "Divide by the temperature: beta is 1/T.": right * t**2,
+            "The factor 1/2 is missing.": 2 * right,
+            "Count the powers of N: the overlap is Wv / N, and F has a factor N.": right / n,
+        }
+        advice = f"It fails for N = {n} and T = {t}. Square each overlap, and sum over the units."
+        compare(answer(w, v, t), right, slips, advice)
+
+
+@torch.no_grad()
+def phases(model: GaussianHiddenRBM, w: Tensor, batch: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """The mean of h vᵀ over the batch, and over chains that take k steps from it."""
+    model.weight.copy_(w)
+    chains = sample(model, batch, steps=k, seed=2)
+    return model.hidden_mean(batch).T @ batch / ROWS, model.hidden_mean(chains).T @ chains / ROWS
+
+
+@exercise
+def supervised_update(answer: Answer) -> None:
+    for p, n, t, k, lr in [(2, 6, 0.8, 3, 0.5), (3, 5, 2.0, 1, 0.2)]:
+        w, flips = noise((p, n), (ROWS, n))
+        labels = torch.arange(ROWS) % p
+        batch = spins(p + 9, n)[9:][labels] * (flips + 1.5).sign()
+        free, negative = phases(GaussianHiddenRBM(n, p, temperature=t, seed=0), w, batch, k)
+        positive = one_hot(labels).float().T @ batch / ROWS
+        step = (result(answer(w, batch, labels, t, k, lr, seeded()), w.shape) - w) / lr
+        slips = {
+            "The sign is reversed. Going uphill means data minus chains.": negative - positive,
+            "In the positive phase, h is the one-hot label.": free - negative,
+            "That is the positive phase alone. Subtract that of the chains.": positive,
+        }
+        advice = "Check the k Gibbs steps: h has the variance T / N, and the sigmoid has 2 / T."
+        compare(step, positive - negative, slips, advice, within=0.025)
 
 
 @exercise
 def dreaming_couplings(answer: Answer) -> None:
-    xi, t = noise((5, 12))[0].sign().float(), 3.0
-    right = Hopfield(xi, dreaming_time=t).couplings
-    kernel_inverse = (torch.eye(5) + t * xi @ xi.T / 12) / (1 + t)
-    entrywise = xi.T @ ((1 + t) / (1 + t * xi @ xi.T / 12)) @ xi / 12
-    slips = {
-        "Those are Hebb's couplings. The kernel goes between the patterns.": Hopfield(xi).couplings,
-        "Set the diagonal to zero.": xi.T @ torch.linalg.solve(kernel_inverse, xi) / 12,
-        "The factor 1 + t is missing.": right / (1 + t),
-        "The kernel is a matrix inverse, not a division of entries.": entrywise.fill_diagonal_(0),
-    }
-    advice = "Solve (I + tC) X = patterns. Zero the diagonal of (1 + t) patterns.T @ X / N."
-    compare(answer(xi, t), right, slips, advice)
+    for p, n, t in [(5, 12, 3.0), (3, 9, 0.5)]:
+        xi = spins(p, n)
+        right = Hopfield(xi, dreaming_time=t).couplings
+        entrywise = (xi.T @ ((1 + t) / (1 + t * xi @ xi.T / n)) @ xi / n).fill_diagonal_(0)
+        slips = {
+            "Those are Hebb's couplings. The kernel is missing.": Hopfield(xi).couplings,
+            "The factor 1 + t is missing.": right / (1 + t),
+            "The kernel is a matrix inverse, not a division of entries.": entrywise,
+        }
+        advice = f"It fails at t = {t}. Solve (I + tC) X = xi, and take (1 + t) xi.T @ X / N."
+        compare(couplings(answer(xi, t), n), right, slips, advice)
+
+
+@exercise
+def dream(answer: Answer) -> None:
+    for p, n, t in [(6, 10, 5.0), (4, 7, 1.0)]:
+        xi = spins(p, n)
+        right = Hopfield(xi, dreaming_time=t).couplings
+        slips = {
+            "Those are still Hebb's couplings.": Hopfield(xi).couplings,
+            "Everything fades. Add J itself, to consolidate.": right / (1 + t),
+        }
+        advice = (
+            "Each step adds dt (J - mean of outer(x, x)) / (1 + the time so far). "
+            "Keep the diagonal until the end."
+        )
+        compare(couplings(answer(xi, t, 300, 500, seeded()), n), right, slips, advice, 0.015)
 
 
 @exercise
 def whiten(answer: Answer) -> None:
-    sources, mixing = (x.float() for x in noise((500, 4), (4, 4)))
-    features = sources @ mixing + 3
-    white = answer(features.clone())
-    if white is None or white.shape != features.shape:
-        compare(white, features, {}, "")  # says which of the two it is
-    # Any rotation of a right answer is right too, so test the properties.
-    covariance = torch.cov(white.T.float())
-    if white.mean(0).abs().max() > 1e-3:
-        raise Hint("Subtract the mean of each feature first.")
-    if (covariance - covariance.diag().diag()).abs().max() > 0.01:
-        raise Hint("The features are still correlated. Rotate to the covariance's eigenvectors.")
-    if (covariance.diag() - 1).abs().max() > 0.01:
-        raise Hint("Divide each direction by the square root of its eigenvalue.")
+    for rows, p, mean in [(500, 4, 3), (300, 6, -1)]:
+        sources, mixing = noise((rows, p), (p, p))
+        features = sources @ (mixing + 3 * torch.eye(p)) + mean
+        white = result(answer(features), features.shape)
+        # Any rotation of a right answer is right too, so test the properties.
+        inputs = torch.cat([features, torch.ones(rows, 1)], 1).double()
+        if (inputs @ torch.linalg.lstsq(inputs, white).solution - white).abs().max() > 0.01:
+            raise Hint("Each row should be a linear function of the same row of the features.")
+        covariance = torch.cov(white.T)
+        if white.mean(0).abs().max() > 1e-3:
+            raise Hint("Subtract the mean of each feature first.")
+        if (covariance - covariance.diag().diag()).abs().max() > 0.01:
+            raise Hint("They are still correlated. Rotate to the covariance's eigenvectors.")
+        if (covariance.diag() - 1).abs().max() > 0.01:
+            raise Hint("Divide each direction by the square root of its eigenvalue.")
+
+
+@exercise
+def dreaming_update(answer: Answer) -> None:
+    for p, n, t, lr in [(3, 8, 4.0, 0.5), (2, 6, 1.0, 0.2)]:
+        own, shared, flips = noise((p, n), (n,), (ROWS, n))
+        w, batch = (own + shared) / 2, own[0].sign() * (flips + 1.5).sign()
+        right, awake = (
+            torch.sub(*phases(DreamingBM(n, p, dreaming_time=time, seed=0), w, batch, 1))
+            for time in (t, 0.0)
+        )
+        step = (result(answer(w, batch, t, lr, seeded()), w.shape) - w) / lr
+        slips = {
+            "The sign is reversed. Going uphill means data minus chains.": -right,
+            "That is the RBM's rule. The kernel is missing.": awake,
+        }
+        advice = "Given v, h has the mean kernel @ W @ v / N and the covariance kernel / N."
+        compare(step, right, slips, advice, within=0.02)

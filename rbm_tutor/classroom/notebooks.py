@@ -3,11 +3,12 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from rbm_tutor.classroom.book import Book, Json, setting, source, tags
-from rbm_tutor.classroom.myst import blocks
+from rbm_tutor.classroom.book import Book, Chapter, Json, setting, source, tags
+from rbm_tutor.classroom.myst import SPAN, blocks
 from rbm_tutor.classroom.plain import Translator, address, fold
 from rbm_tutor.storage.atomic import write_whole
 
@@ -51,11 +52,15 @@ def write_notebooks(folder: str | os.PathLike[str], *, student: bool = False) ->
     folder = Path(os.path.expanduser(folder))  # noqa: PTH111 (a name like ~draft is kept)
     if folder.is_file():
         raise NotADirectoryError(f"{folder} is a file. Name a folder for the notebooks.")
-    book, written = Book(), {}
+    book = Book()
     pages = book.chapters + book.appendices
-    notebooks = {page.name: convert(Translator(page, book), student) for page in pages}
-    for name, notebook in notebooks.items():
-        path = folder / name
+    notebooks = {folder / page.name: convert(Translator(page, book), student) for page in pages}
+    return write_unless_changed(notebooks)
+
+
+def write_unless_changed(notebooks: dict[Path, Json]) -> dict[Path, bool]:
+    written = {}
+    for path, notebook in notebooks.items():
         written[path] = not os.path.lexists(path) or untouched(path)
         if written[path]:
             notebook["metadata"]["rbm_tutor_digest"] = digest(notebook)
@@ -85,6 +90,11 @@ def convert(translator: Translator, student: bool) -> Json:
     cells = [code(first, folded=True), *body(translator, student)]
     if works := sorted(map(translator.bibliography.reference, translator.cited)):
         cells.append(text("## References\n\n" + "\n".join(f"- {work}" for work in works)))
+    return assemble(cells, chapter)
+
+
+def assemble(cells: list[Json], chapter: Chapter) -> Json:
+    """A notebook of these cells, for the chapter's kernel."""
     for i, cell in enumerate(cells):
         cell |= {"id": f"cell-{i}", "source": cell["source"].splitlines(keepends=True)}
     metadata = dict(chapter.notebook["metadata"])
@@ -136,7 +146,13 @@ def code_and_caption(cell: Json, translator: Translator, exercise: str) -> Itera
 
 
 def text(words: str) -> Json:
-    return {"cell_type": "markdown", "metadata": {}, "source": words}
+    return {"cell_type": "markdown", "metadata": {}, "source": SPAN.sub(starred, words)}
+
+
+def starred(span: re.Match[str]) -> str:
+    """jupyterlab-myst adds a number of its own to every equation that is not starred."""
+    equation = span["equation"]
+    return rf"$$\begin{{equation*}}{equation}\end{{equation*}}$$" if equation else span[0]
 
 
 def code(lines: str, *, folded: bool = False) -> Json:

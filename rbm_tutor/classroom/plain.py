@@ -93,11 +93,15 @@ def quote(text: str) -> str:
 
 
 def fold(title: str, body: str) -> str:
-    """``body``, hidden until ``title`` is clicked. A summary is HTML, in which math still works."""
-    parts = re.split(r"(`[^`]+`|\$[^$]+\$)", title)
+    """``body``, hidden until a summary is clicked."""
+    if "$" in title:  # a summary is HTML, in which jupyterlab-myst sets no math
+        return f"{title}\n\n{fold('Show', body)}"
+    parts = re.split(r"(`[^`]+`)", title)
     for i, part in enumerate(parts):
         if part.startswith("`"):
             parts[i] = f"<code>{html.escape(part[1:-1])}</code>"
-        elif not part.startswith("$"):
+        else:
             parts[i] = re.sub(r"\*+([^*]+)\*+", r"<em>\1</em>", html.escape(part, quote=False))
-    return f"<details>\n<summary>{''.join(parts)}</summary>\n\n{body}\n\n</details>"
+    # The style brings back the triangle, which jupyterlab-myst takes away.
+    summary = f'<summary style="list-style: revert">{"".join(parts)}</summary>'
+    return f"<details>\n{summary}\n\n{body}\n\n</details>"
