@@ -35,6 +35,8 @@ def test_a_chapter_has_its_parts_and_no_stored_output(path):
         "claim(check(",
         "A pitfall",
         "# Quiz",
+        "{exercise} Build",
+        "# Marked problem",
         "# Open problems",
         "# Summary",
     ):
@@ -80,6 +82,15 @@ def test_there_is_no_button_that_would_lead_nowhere():
     assert buttons("pytorch", "").count("href") == 1
     with pytest.raises(ValueError, match="OWNER/NAME"):
         buttons("01-ising", "https://github.com/a/b/tree/main")
+
+
+def test_a_site_without_solutions_offers_one_notebook_and_no_slides(monkeypatch):
+    solutions = extension("solutions")
+    row = solutions["BUTTONS"].sub("", extension("publishing")["buttons"]("01-ising", ""))
+    assert re.findall('href="(.*?)"', row) == ["../notebooks/01-ising.ipynb"]
+    monkeypatch.setenv("RBM_TUTOR_SOLUTIONS", "no")
+    with pytest.raises(ValueError, match="0 or 1"):
+        solutions["wanted"]()
 
 
 def test_the_citation_has_the_packages_version():

@@ -17,9 +17,7 @@ from sphinx_exercise.nodes import solution_node
 from rbm_tutor.classroom.notebooks import write_notebooks
 
 # The slides answer their questions to the room, and the full notebook is no longer full.
-BUTTONS = re.compile(
-    r'<a href="\.\./(slides|notebooks/student)/[^>]*>(Slides|Without solutions)</a>'
-)
+BUTTONS = re.compile(r'<a [^>]*href="\.\./(slides|notebooks/student)/.*?</a>')
 
 
 def wanted() -> bool:

@@ -72,7 +72,7 @@ def result(got: Any, shape: Sequence[int], name: str = "The result") -> Tensor:
     if got.shape != tuple(shape):
         raise Hint(f"{name} should have shape {tuple(shape)}, not {tuple(got.shape)}.")
     if not got.isfinite().all():
-        raise Hint(f"{name} holds NaN or infinity. Look for 0 / 0, or a negative number's root.")
+        raise Hint(f"{name} holds NaN or infinity: an overflow, 0 / 0 or a negative number's root.")
     return got
 
 

@@ -93,7 +93,7 @@ def error_by_time(answer: Answer) -> None:
             "Each time counts from the start.": root_errors(joint, real, uniform, summed),
             "Start from noise, not the data.": root_errors(joint, real, shares(real), times),
         }
-        advice = "Average the squared differences of the covariances over the pairs i < j only."
+        advice = "At each of the times, average the squared gaps of the covariances over i < j."
         got = result(answer(w, b, c, real, times, seeded()), (len(times),))
         compare(got.sqrt(), root_errors(joint, real, uniform, times), slips, advice, 0.005)
 

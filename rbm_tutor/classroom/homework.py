@@ -12,7 +12,8 @@ STATEMENT = re.compile(r"### Marked problem\n(.+?)\nThis problem is set for mark
 TEST = re.compile(r"(?P<points>\d+) points, (?P<kind>shown|hidden): (?P<title>.+)")
 HOW = (
     "Write your function in place of `raise NotImplementedError()`. It is given tensors in double "
-    "precision. The example is there for you to try, and the other tests are added for marking. "
+    "precision, so write `.double()` after `theory.all_states(n)`. The example is there for you to "
+    "try, and the other tests are added for marking. "
     "Before you hand in, restart the kernel and run all the cells."
 )
 QUIET = """\

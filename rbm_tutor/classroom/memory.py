@@ -50,7 +50,7 @@ def recall(answer: Answer) -> None:
         slips = {
             "That is a single sweep. Go on until one changes nothing.": settle(j, cues, 1),
             "A spin feels itself. Take its own part out of the overlaps.": (
-                settle(j + (p / n - 1e-4) * torch.eye(n), cues, 20)
+                settle(j + (p / n + 1e-4) * torch.eye(n), cues, 20)
             ),
         }
         advice = "Visit the spins one by one, in order, and correct the overlaps after each."
@@ -120,10 +120,7 @@ def dream(answer: Answer) -> None:
     for p, n, t in [(6, 10, 5.0), (4, 7, 1.0)]:
         xi = spins(p, n)
         right = Hopfield(xi, dreaming_time=t).couplings
-        slips = {
-            "Those are still Hebb's couplings.": Hopfield(xi).couplings,
-            "Everything fades. Add J itself, to consolidate.": right / (1 + t),
-        }
+        slips = {"Those are still Hebb's couplings.": Hopfield(xi).couplings}
         advice = (
             "Each step adds dt (J - mean of outer(x, x)) / (1 + the time so far). "
             "Keep the diagonal until the end."

@@ -40,13 +40,12 @@ def checkerboard(answer: Answer) -> None:
         if (spins.abs() != 1).any():
             raise Hint("Every spin should be +1 or -1.")
         e = Ising(size).energy(spins) / size**2
-        right, doubled = (torch.tensor(finite_lattice_energy(size, x)) for x in (t, 2 * t))
-        slips = {"That is the energy at 2T. A flip costs 2 s times the neighbours' sum.": doubled}
+        right = torch.tensor(finite_lattice_energy(size, t))
         advice = (
             f"At L = {size} and T = {t} the energy per spin is {e.mean():.2f}, not {right:.2f}. "
-            "Update one colour at a time, and sum the four neighbours anew for each."
+            "Update one colour at a time. A flip costs 2 s times the sum of the four neighbours."
         )
-        compare(e.mean(), right, slips, advice, within=5 * e.std() / len(e) ** 0.5)
+        compare(e.mean(), right, {}, advice, within=5 * e.std() / len(e) ** 0.5)
     # One sweep is too few to forget the start, and thirty are plenty.
     m = [result(answer(-up, 5.0, sweeps, seeded()), up.shape).mean() for sweeps in (1, 30)]
     if m[0] > -0.4 or m[1] < -0.1:

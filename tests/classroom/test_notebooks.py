@@ -17,6 +17,7 @@ NAMES = sorted(path.name for path in (ROOT / "book").glob("*.ipynb"))
 CHAPTERS = [name for name in NAMES if name[0].isdigit()]
 ISING = "01-ising.ipynb"
 BOOK = Book()
+SUMMARY = '<summary style="list-style: revert">'
 
 
 @pytest.fixture(autouse=True)
@@ -109,7 +110,11 @@ def test_the_student_copies_use_no_name_that_only_a_solution_defines(copies):
         ("[it](02-markov-chains.ipynb)", "[it](02-markov-chains.ipynb)"),
         (
             ":::{dropdown} Is a <b> `c`?\nYes.\n:::",
-            "<details>\n<summary>Is a &lt;b&gt; <code>c</code>?</summary>\n\nYes.\n\n</details>",
+            f"<details>\n{SUMMARY}Is a &lt;b&gt; <code>c</code>?</summary>\n\nYes.\n\n</details>",
+        ),
+        (
+            ":::{dropdown} Is $x$?\nNo.\n:::",
+            f"Is $x$?\n\n<details>\n{SUMMARY}Show</summary>\n\nNo.\n\n</details>",
         ),
     ],
 )

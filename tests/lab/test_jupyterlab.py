@@ -1,10 +1,12 @@
-"""A reader opens chapter 1 in a real JupyterLab, without the MyST extension."""
+"""A reader opens chapter 1 in a real JupyterLab, without the MyST extension and with it."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import nbformat
 import pytest
@@ -14,6 +16,8 @@ from rbm_tutor.classroom.notebooks import write_notebooks
 pytestmark = pytest.mark.site
 CHAPTER = "01-ising.ipynb"
 PATIENCE = 240_000  # milliseconds: the sampler may have to be compiled first
+# The number that an equation brings with it, and the one that the extension would add.
+EQUATIONS = ".myst .katex-html > .tag, .myst div:has(> div > .katex-display) > div + div"
 # Lay out every cell, and ask no other site for news.
 SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
@@ -29,10 +33,9 @@ def server_info(runtime):
         return None
 
 
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    """Of the plain chapter, with all of its text but only the code that is tried here."""
-    home = tmp_path_factory.mktemp("lab")
+@contextmanager
+def serve(home, *, myst):
+    """The plain chapter's address. It has all of its text, but only the code that is tried here."""
     write_notebooks(home / "course")
     notebook = nbformat.read(home / "course" / CHAPTER, as_version=4)
     wanted = ("find_spec", "SEED = 0", "figures.live_", "figures.explore", "NotImplementedError")
@@ -47,7 +50,7 @@ def address(tmp_path_factory):
         path.parent.mkdir(parents=True)
         path.write_text(json.dumps(values))
     (home / "config/labconfig").mkdir()
-    disabled = {"disabledExtensions": {"jupyterlab-myst": True}}
+    disabled = {"disabledExtensions": {"jupyterlab-myst": not myst}}
     (home / "config/labconfig/page_config.json").write_text(json.dumps(disabled))
 
     folders = {f"JUPYTER_{name.upper()}_DIR": str(home / name) for name in ("config", "data")}
@@ -67,6 +70,12 @@ def address(tmp_path_factory):
     finally:
         server.terminate()
         server.wait()
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("lab"), myst=False) as address:
+        yield address
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +102,21 @@ def test_the_text_reads_properly_without_myst(page):
     assert not answer.first.is_visible()
     page.locator("summary", has_text="You add 100").click()
     assert page.locator("details[open]", has_text="Only differences").is_visible()
+
+
+def test_with_myst_an_equation_has_one_number_and_a_fold_its_triangle(chromium, tmp_path):
+    with serve(tmp_path, myst=True) as address, chromium.new_page() as page:
+        page.set_default_timeout(PATIENCE)
+        page.goto(address)
+        page.locator(".myst h2", has_text="References").wait_for(state="attached")
+        text = "\n".join(page.locator(".myst").all_inner_texts())
+        numbers = re.findall(r"\([\d.]+\)", "".join(page.locator(EQUATIONS).all_text_contents()))
+        assert numbers == [f"(1.{n})" for n in range(1, 7)]
+        assert "$" not in text and page.locator(".katex-error").count() == 0
+        markers = page.locator(".myst summary").evaluate_all(
+            "all => all.map(each => getComputedStyle(each).listStyleType)"
+        )
+        assert len(markers) > 5 and set(markers) == {"disclosure-closed"}
 
 
 def test_a_widget_redraws_when_its_slider_moves(page):
