@@ -12,6 +12,7 @@ from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 from sphinx_exercise.nodes import solution_node
 
 from rbm_tutor.classroom.notebooks import write_notebooks
@@ -39,6 +40,12 @@ def drop_answers(app: Sphinx, page: nodes.document) -> None:
                     fold.parent.replace(fold, nodes.paragraph("", "", *fold[0].children))
 
 
+def drop_index(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
+    """Sphinx would keep the words of an earlier build's index, even those of no page."""
+    if not app.config.solutions and set(pages) >= env.found_docs:
+        Path(app.outdir, "searchindex.js").unlink(missing_ok=True)
+
+
 def drop_buttons(app: Sphinx, page: str, _: str, context: dict[str, Any], tree: Any) -> None:
     if not app.config.solutions and "body" in context:
         context["body"] = BUTTONS.sub("", context["body"])
@@ -59,6 +66,7 @@ def drop_files(app: Sphinx, error: Exception | None) -> None:
 def setup(app: Sphinx) -> dict[str, bool]:
     # As a setting, so that the pages are read again when it changes.
     app.add_config_value("solutions", wanted(), "env")
+    app.connect("env-before-read-docs", drop_index)
     app.connect("doctree-read", drop_answers, priority=100)  # before figures are collected
     app.connect("html-page-context", drop_buttons, priority=900)
     app.connect("build-finished", drop_files, priority=900)
