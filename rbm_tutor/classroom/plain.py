@@ -9,6 +9,8 @@ from rbm_tutor.classroom.book import Book, Chapter, numbers
 from rbm_tutor.classroom.myst import SPAN, Block, blocks
 
 ASIDES = {"{admonition}", "{note}", "{tip}", "{warning}", "{important}", "{seealso}"}
+# jupyterlab-myst takes a fold's triangle away, and JupyterLab lets no "revert" through.
+TRIANGLE = "list-style-type: disclosure-closed; list-style-position: inside"
 
 
 class Translator:
@@ -95,11 +97,14 @@ def quote(text: str) -> str:
 
 
 def fold(title: str, body: str) -> str:
-    """``body``, hidden until ``title`` is clicked. A summary is HTML, in which math still works."""
-    parts = re.split(r"(`[^`]+`|\$[^$]+\$)", title)
+    """``body``, hidden until a summary is clicked."""
+    if "$" in title:  # a summary is HTML, in which jupyterlab-myst sets no math
+        return f"{title}\n\n{fold('Show', body)}"
+    parts = re.split(r"(`[^`]+`)", title)
     for i, part in enumerate(parts):
         if part.startswith("`"):
             parts[i] = f"<code>{html.escape(part[1:-1])}</code>"
-        elif not part.startswith("$"):
+        else:
             parts[i] = re.sub(r"\*+([^*]+)\*+", r"<em>\1</em>", html.escape(part, quote=False))
-    return f"<details>\n<summary>{''.join(parts)}</summary>\n\n{body}\n\n</details>"
+    summary = f'<summary style="{TRIANGLE}">{"".join(parts)}</summary>'
+    return f"<details>\n{summary}\n\n{body}\n\n</details>"

@@ -10,13 +10,14 @@ import pytest
 from helpers import ROOT
 from rbm_tutor.classroom.book import Book
 from rbm_tutor.classroom.notebooks import write_notebooks
-from rbm_tutor.classroom.plain import Translator
+from rbm_tutor.classroom.plain import TRIANGLE, Translator
 from rbm_tutor.cli import main
 
 NAMES = sorted(path.name for path in (ROOT / "book").glob("*.ipynb"))
 CHAPTERS = [name for name in NAMES if name[0].isdigit()]
 ISING = "01-ising.ipynb"
 BOOK = Book()
+SUMMARY = f'<summary style="{TRIANGLE}">'
 
 
 @pytest.fixture(autouse=True)
@@ -109,7 +110,11 @@ def test_the_student_copies_use_no_name_that_only_a_solution_defines(copies):
         ("[it](02-markov-chains.ipynb)", "[it](02-markov-chains.ipynb)"),
         (
             ":::{dropdown} Is a <b> `c`?\nYes.\n:::",
-            "<details>\n<summary>Is a &lt;b&gt; <code>c</code>?</summary>\n\nYes.\n\n</details>",
+            f"<details>\n{SUMMARY}Is a &lt;b&gt; <code>c</code>?</summary>\n\nYes.\n\n</details>",
+        ),
+        (
+            ":::{dropdown} Is $x$?\nNo.\n:::",
+            f"Is $x$?\n\n<details>\n{SUMMARY}Show</summary>\n\nNo.\n\n</details>",
         ),
     ],
 )
