@@ -86,7 +86,7 @@ def live_generation(
     machines = []
     for name, ages in runs.items():
         packed = []
-        for age, (times, errors, samples) in ages.items():
+        for age, (times, errors, samples) in sorted(ages.items()):
             on = array(samples) > 0
             if not len(times) == len(errors) == len(on):
                 raise ValueError(f"{name} at age {age} needs an error and samples for each time.")

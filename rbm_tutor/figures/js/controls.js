@@ -11,19 +11,43 @@ const button = (parent, textContent, onclick) => add(parent, "button", { textCon
 const counted = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 const themeColour = (name) => getComputedStyle(main).getPropertyValue(`--${name}`);
 
-// The inverse of `pack` in live.py.
+// The theme is the system's, until the book's page names its own. Not every browser tells a frame.
+const system = matchMedia("(prefers-color-scheme: dark)");
+let pageTheme;
+
+function applyTheme() {
+  document.documentElement.dataset.theme = pageTheme ?? (system.matches ? "dark" : "light");
+  dispatchEvent(new Event("themechange"));
+}
+
+system.addEventListener("change", applyTheme);
+addEventListener("message", ({ source, data }) => {
+  if (source !== parent || !["light", "dark"].includes(data?.liveFigureTheme)) return;
+  pageTheme = data.liveFigureTheme;
+  applyTheme();
+});
+applyTheme();
+
+// A canvas keeps its old size and colours until it is drawn again.
+function keepDrawn(draw) {
+  new ResizeObserver(draw).observe(main);
+  addEventListener("themechange", draw);
+}
+
+// The inverse of `pack` in frame.py.
 function unpack({ scale, base64 }) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   return Float32Array.from(new Int16Array(bytes.buffer), (n) => n * scale);
 }
 
-// Calls `onchange` with the first value too.
+// Calls `onchange` with the first value too. After moving it from a script, call its `show`.
 function slider(parent, name, { min, max, step, value, format = (x) => x.toFixed(2) }, onchange) {
-  const label = add(parent, "label", { textContent: name });
+  const label = add(parent, "label", { textContent: name, className: "slider" });
   const output = add(label, "output", { ariaHidden: "true" });
   const input = add(label, "input", { type: "range", min, max, step, value, ariaLabel: name });
+  input.show = () => (input.ariaValueText = output.textContent = format(input.valueAsNumber));
   input.oninput = () => {
-    input.ariaValueText = output.textContent = format(input.valueAsNumber);
+    input.show();
     onchange(input.valueAsNumber);
   };
   input.oninput();
@@ -123,8 +147,8 @@ function clock(parent, rate, step, draw) {
     visible = entries.at(-1).isIntersecting;
     wake();
   }).observe(main);
-  new ResizeObserver(draw).observe(main);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+  keepDrawn(draw);
+  main.addEventListener("input", draw); // a paused figure follows its sliders too
   play(!calm);
   return { pause: () => play(false), resume: () => play(!calm) };
 }

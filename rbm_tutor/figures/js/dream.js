@@ -11,7 +11,7 @@ const [cuePicture, resultPicture] = ["The cue", "What is recalled"].map((name) =
   add(column, "strong", { textContent: name });
   return pixels(column, Math.sqrt(n), name);
 });
-const readout = box(main, "readout");
+const readout = box(main, "readout long");
 const begin = sheet(main, 220, "Your trials, by dreaming time and load, with the theory's capacity");
 const row = box(main, "row");
 const trials = new Map();
@@ -72,6 +72,5 @@ slider(row, "Dreaming time t", { min: 0, max: times.length - 1, step: 1, value: 
   ask();
 });
 button(box(main, "buttons"), "New patterns", renew);
-new ResizeObserver(draw).observe(main);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+keepDrawn(draw);
 renew();

@@ -4,14 +4,13 @@ const strip = box(main, "");
 strip.style.cssText = `display:grid;gap:4px;grid-template-columns:repeat(${data.count},1fr)`;
 const pictures = Array.from({ length: data.count }, (_, n) => pixels(strip, data.side, `Sample ${n + 1}`));
 const begin = sheet(main, 230, "The second-moment error against the generation time, with the chosen time marked");
-const readout = box(main, "readout");
+const readout = box(main, "readout long");
 const row = box(main, "row");
 const all = data.machines.flatMap((machine) => machine.ages);
-const ages = [...new Set(all.map((run) => run.age))].sort((a, b) => a - b);
-const times = [...new Set(all.flatMap((run) => run.times))].sort((a, b) => a - b);
+const longest = Math.max(...all.flatMap((run) => run.times));
 const errors = [data.perfect, ...all.flatMap((run) => run.errors)];
 const [low, high] = [0.8 * Math.min(...errors), 1.2 * Math.max(...errors)];
-const chosen = { machine: 0, age: ages.at(-1), time: times[0] };
+const wanted = { machine: 0, age: Infinity, time: 10 };
 const whole = (n) => n.toLocaleString("en");
 
 async function inflate(base64) {
@@ -21,10 +20,9 @@ async function inflate(base64) {
 }
 
 function draw() {
-  // Not every machine was trained or sampled for as long, so take the nearest that there is.
-  const machine = data.machines[chosen.machine];
-  const run = machine.ages.findLast((each) => each.age <= chosen.age) ?? machine.ages[0];
-  const at = Math.max(0, run.times.findLastIndex((t) => t <= chosen.time));
+  const machine = data.machines[offerMachines([...data.machines.keys()])];
+  const run = machine.ages[offerAges(machine.ages.map((each) => each.age))];
+  const at = offerTimes(run.times);
   if (!run.bytes) return;
   pictures.forEach((picture, n) => {
     const first = (at * data.count + n) * data.side ** 2;
@@ -33,7 +31,7 @@ function draw() {
   });
 
   const [pen, width] = begin();
-  const x = (t) => 30 + ((width - 56) * Math.log(t)) / Math.log(Math.max(times.at(-1), 2));
+  const x = (t) => 30 + ((width - 56) * Math.log(t)) / Math.log(Math.max(longest, 2));
   const y = (error) => 190 - (165 * Math.log(error / low)) / Math.log(high / low);
   pen.fillText("second-moment error × 100,000 (grey: other ages)", 0, 10, width);
   for (const tick of [1, 2, 5, 10, 20, 50, 100, 200, 500]) {
@@ -42,7 +40,7 @@ function draw() {
   pen.textAlign = "right";
   pen.fillText("real digits", width, y(data.perfect) - 9);
   pen.textAlign = "center";
-  for (let t = 1; t <= times.at(-1); t *= 10) pen.fillText(whole(t), x(t), 203);
+  for (let t = 1; t <= longest; t *= 10) pen.fillText(whole(t), x(t), 203);
   pen.fillText("Gibbs steps from noise", width / 2, 222);
   for (let left = 30; left < width; left += 8) pen.fillRect(left, y(data.perfect), 4, 1);
   for (const each of [...machine.ages.filter((other) => other !== run), run]) {
@@ -59,17 +57,27 @@ function draw() {
   readout.textContent = `${machine.name} at age ${run.age}, after ${counted(run.times[at], "step")}: error ${error}`;
 }
 
-function choice(name, key, values, format, value) {
-  const range = { min: 0, max: values.length - 1, step: 1, value, format: (i) => format(values[i]) };
-  slider(row, name, range, (i) => {
-    chosen[key] = values[i];
+// Not every machine was trained or sampled for as long. The returned function gives the slider the
+// values that there are, moves it to the last one up to the reader's wish, and returns that index.
+function choice(name, key, format) {
+  let values = [0];
+  const range = { min: 0, max: 0, step: 1, value: 0, format: (i) => format(values[i]) };
+  const input = slider(row, name, range, () => {});
+  input.addEventListener("input", () => {
+    wanted[key] = values[input.valueAsNumber];
     draw();
   });
+  return (offered) => {
+    values = offered;
+    input.max = values.length - 1;
+    input.value = Math.max(0, values.findLastIndex((value) => value <= wanted[key]));
+    input.show();
+    return input.valueAsNumber;
+  };
 }
 
-choice("Machine", "machine", [...data.machines.keys()], (i) => data.machines[i].name, 0);
-choice("Age", "age", ages, whole, ages.length - 1);
-choice("Generation time", "time", times, whole, Math.max(0, times.indexOf(10)));
+const offerMachines = choice("Machine", "machine", (i) => data.machines[i].name);
+const offerAges = choice("Age", "age", whole);
+const offerTimes = choice("Generation time", "time", whole);
 Promise.all(all.map(async (run) => (run.bytes = await inflate(run.bits)))).then(draw);
-new ResizeObserver(draw).observe(main);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+keepDrawn(draw);

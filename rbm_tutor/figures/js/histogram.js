@@ -4,7 +4,7 @@ const rbm = new RBM(data);
 const states = Array.from({ length: 16 }, (_, n) => Float32Array.of(8, 4, 2, 1).map((bit) => +!!(n & bit)));
 const largest = Math.max(...rbm.W.map(Math.abs)) || 1;
 const begin = sheet(main, 290, "The chain's state, and its visits to each state beside the exact probabilities");
-const readout = box(main, "readout");
+const readout = box(main, "readout long");
 const row = box(main, "row");
 let chain, counts, steps, exact, speed;
 

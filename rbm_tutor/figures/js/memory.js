@@ -9,11 +9,11 @@ const [left, right] = [box(row, "column"), box(row, "column")];
 const pad = drawingPad(left, side, 1.6, ink, draw);
 add(right, "strong", { textContent: "Stored pictures: choose one" });
 const shelf = box(right, "buttons");
-const readout = box(main, "readout");
+const readout = box(main, "readout long");
 const [actions, editing] = [box(main, "buttons"), box(main, "buttons")];
 let spins = stored[0].slice();
 let queue = [];
-let network, extra, temperature, sketching;
+let network, extra, temperature;
 
 function learn() {
   network = new Hopfield(n, [...stored, ...extras.slice(0, extra)]);
@@ -26,28 +26,27 @@ function stock() {
     const choice = button(shelf, "", () => offer(pattern.slice()));
     Object.assign(choice, { ariaLabel: `Picture ${mu + 1}`, className: "thumbnail" });
     pixels(choice, side, choice.ariaLabel).show(pattern);
+    choice.append(mu + 1);
   });
   learn();
 }
 
 // The network holds still until it is told to recall.
-function offer(state, isSketch = false) {
-  [spins, sketching] = [state, isSketch];
+function offer(state) {
+  spins = state;
   timer.pause();
   draw();
 }
 
 function ink(sites) {
-  if (!sketching) spins.fill(-1);
   for (const i of sites) spins[i] = 1;
-  offer(spins, true);
+  offer(spins);
 }
 
 // An eighth of a sweep, so that the eye can follow.
 function step() {
   if (!queue.length) queue = shuffled(n);
   network.update(spins, temperature, queue.splice(0, Math.ceil(n / 8)));
-  sketching = false;
 }
 
 function draw() {
@@ -66,7 +65,7 @@ slider(right, "Random patterns stored too", { min: 0, max: extras.length, step: 
 slider(right, "Temperature T", { min: 0, max: 1.5, step: 0.05, value: 0 }, (x) => (temperature = x));
 button(actions, "Damage", () => offer(damaged(spins, 0.15)));
 const timer = clock(actions, 12, step, draw);
-button(editing, "Clear", () => offer(spins.fill(-1), true));
+button(editing, "Clear", () => offer(spins.fill(-1)));
 button(editing, "Store", () => {
   stored.push(spins.slice());
   stock();
