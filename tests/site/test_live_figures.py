@@ -169,6 +169,7 @@ def test_the_network_recalls_stores_and_overloads(visit):
     live.press("Step", 24)
     assert live.numbers()[1:3] == [1, 1]
 
+    live.press("Clear")
     live.drag([(0.1, 0.1), (0.9, 0.1), (0.9, 0.3), (0.1, 0.3), (0.1, 0.45), (0.9, 0.45)])
     drawing = live.picture()
     live.press("Store")
