@@ -9,6 +9,7 @@ dependencies:
   - torchvision
   - chardet>=7.4.3
   - ipywidgets
+  - joblib
   - markdown-it-py
   - matplotlib-base>=3.8
   - mdit-py-plugins
@@ -21,6 +22,7 @@ dependencies:
   - safetensors
   - scikit-learn
   - scipy
+  - threadpoolctl
   - tqdm
   - hypothesis
   - jupyter-book=1.*

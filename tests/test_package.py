@@ -24,6 +24,7 @@ MAY_IMPORT = dict.fromkeys([*BASE, "theory", "data", "models"], BASE)
 MAY_IMPORT["_inputs"] = BASE | {"data"}
 MAY_IMPORT |= dict.fromkeys(["_door", "kernels", "storage", "units"], BASE | {"models"})
 MAY_IMPORT["sampling"] = BASE | {"models", "_door", "kernels"}
+MAY_IMPORT["_released"] = BASE | {"models", "sampling"}
 MAY_IMPORT["_training"] = MAY_IMPORT["sampling"] | {"storage"}
 MAY_IMPORT["_pairs"] = MAY_IMPORT["_inputs"] | {"models", "_door", "_inputs"}
 MAY_IMPORT["networks"] = BASE | {"data", "_pairs"}
@@ -32,6 +33,7 @@ MAY_IMPORT["metrics"] = MAY_IMPORT["sampling"] | {
     "data",
     "_inputs",
     "_pairs",
+    "_released",
     "networks",
 }
 MAY_IMPORT["training"] = MAY_IMPORT["metrics"] | {"storage", "_training"}

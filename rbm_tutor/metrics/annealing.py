@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from rbm_tutor._released import anneal as anneal
 from rbm_tutor.kernels.backend import run
 from rbm_tutor.metrics.error_bars import Estimate, jackknife
-from rbm_tutor.models import RBM
 from rbm_tutor.sampling.gibbs import run_chains
-from rbm_tutor.sampling.paths import Path, TemperedRBM, walk
+from rbm_tutor.sampling.paths import Path, walk
 
 
 @dataclass(frozen=True)
@@ -23,20 +23,6 @@ class AnnealedEstimate(Estimate):
     """An estimate from weighted chains, which are worth ``effective_sample_size`` equal ones."""
 
     effective_sample_size: float
-
-
-def anneal(
-    model: RBM,
-    a: Tensor,
-    labels: Tensor | None,
-    chains: int,
-    n_temperatures: int,
-    generator: torch.Generator,
-) -> Tensor:
-    """Each chain's own estimate of log Z, ``(chains,)``, after equal steps in β."""
-    path = TemperedRBM(model, torch.linspace(0, 1, n_temperatures + 1).to(a), a, labels)
-    v, log_z = path.first(chains, generator)
-    return log_z + walk(path, v, range(n_temperatures + 1), generator)[1]
 
 
 def estimate(
@@ -67,6 +53,9 @@ def doubts(found: AnnealedEstimate, chains: int, second: Estimate | None, source
     """Reasons not to trust ``found``, given a ``second`` value from another ``source``."""
     other = second or found
     worth = min(found.effective_sample_size, getattr(other, "effective_sample_size", chains))
-    reasons = [f"{chains} chains are worth only {worth:.1f}"] * (worth < max(10, chains / 20))
-    error = math.hypot(found.stderr, other.stderr, 1e-4)  # the last is for rounding
-    return reasons + [f"{source} gives {second}"] * (abs(found.value - other.value) > 2 * error)
+    reasons = []
+    if worth < max(10, chains / 20):
+        reasons.append(f"{chains} chains are worth only {worth:.1f}")
+    if abs(found.value - other.value) > 2 * math.hypot(found.stderr, other.stderr, 1e-4):
+        reasons.append(f"{source} gives {second}")  # the 1e-4 above allows for rounding
+    return reasons
