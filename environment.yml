@@ -18,6 +18,7 @@ dependencies:
   - pandas
   - pillow
   - pooch
+  - psutil
   - pybtex
   - safetensors
   - scikit-learn

@@ -3,8 +3,12 @@
 import os
 import subprocess
 import sys
+import time
+from types import SimpleNamespace
 
 import pytest
+
+from rbm_tutor import _cores
 
 pytestmark = pytest.mark.skipif(
     not sys.platform.startswith("linux") or len(os.sched_getaffinity(0)) < 2,
@@ -21,27 +25,50 @@ def printed(code, **settings):
 
 # Linux counts how often each thread has gone to sleep of its own accord.
 AWAKE = """
-import pathlib, threading, torch
+import pathlib, threading, time, torch
 import rbm_tutor
-torch.set_num_threads(2)
 x = torch.ones(200_000)
 others = lambda: [t for t in pathlib.Path("/proc/self/task").iterdir()
-                  if int(t.name) != threading.get_native_id()]
+                  if int(t.name) not in {p.native_id for p in threading.enumerate()}]
 sleeps = lambda: sum(int(line.split()[1]) for t in others()
                      for line in (t / "status").read_text().splitlines()
                      if line.startswith("voluntary"))
 x.exp()
-before = sleeps()
-for _ in range(200):
-    x.exp()
-    sum(range(5000))
-print(sleeps() - before)
+for busy in (True, False, True):
+    rbm_tutor._cores.is_busy = lambda *_: time.sleep(0.01) or busy
+    time.sleep(1.5)
+    before = sleeps()
+    for _ in range(200):
+        x.exp()
+        sum(range(5000))
+    print(sleeps() - before)
 """
 
 
-def test_idle_threads_sleep_though_torch_came_first_unless_the_user_wants_them_awake():
-    assert int(*printed(AWAKE)) > 100
-    assert int(*printed(AWAKE, OMP_WAIT_POLICY="ACTIVE")) < 20
+def test_threads_sleep_while_the_computer_is_busy_though_torch_came_first():
+    busy, idle, busy_again = map(int, printed(AWAKE))
+    assert min(busy, busy_again) > 100 > idle
+
+
+def test_threads_that_the_user_wants_awake_never_sleep():
+    assert max(map(int, printed(AWAKE, OMP_WAIT_POLICY="ACTIVE"))) < 20
+
+
+@pytest.mark.parametrize(
+    ("own", "others", "threads", "busy"),
+    [(2, 0, 2, False), (1, 1, 2, True), (0, 2, 2, True), (1, 1, 1, False)],
+)
+def test_only_the_work_of_others_on_our_cores_makes_it_busy(
+    monkeypatch, own, others, threads, busy
+):
+    def cpu_times(percpu):
+        loads = [(own + others) / 2] * 2 + [1]  # the third core is not ours
+        return [SimpleNamespace(user=load * time.monotonic(), nice=0, system=0) for load in loads]
+
+    clock = SimpleNamespace(**vars(time) | {"process_time": lambda: own * time.monotonic()})
+    monkeypatch.setattr(_cores, "psutil", SimpleNamespace(cpu_times=cpu_times))
+    monkeypatch.setattr(_cores, "time", clock)
+    assert _cores.is_busy({0, 1}, threads) == busy
 
 
 @pytest.mark.parametrize(("settings", "threads"), [({}, "1"), ({"OMP_NUM_THREADS": "2"}, "2")])

@@ -23,7 +23,7 @@ PLACES = """async () => {
 # The brightest that anything is drawn in the strip where a graph has its heading
 HEADING = """canvas => {
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, 18);
-  return data.reduce((most, red, i) => (i % 4 || data[i + 3] < 200 ? most : Math.max(most, red)), 0);
+  return data.reduce((top, red, i) => (i % 4 || data[i + 3] < 200 ? top : Math.max(top, red)), 0);
 }"""
 
 
