@@ -34,7 +34,7 @@ WORK = {
     "exact log Z": "[rt.metrics.log_partition(rt.BernoulliRBM(784, 12, seed=0)) for _ in range(n)]",
 }
 TIMED = (
-    "for n in (1, 40):\n    begun = time.perf_counter()\n    {}\nprint(time.perf_counter() - begun)"
+    "for n in (1, 20):\n    begun = time.perf_counter()\n    {}\nprint(time.perf_counter() - begun)"
 )
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 SPINNING = {"GOMP_SPINCOUNT": "300000", "KMP_BLOCKTIME": "200"}  # the runtimes' defaults

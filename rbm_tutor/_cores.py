@@ -3,12 +3,14 @@
 Between two operations, torch's OpenMP threads spin for milliseconds. On a busy computer they spin
 on the cores that their own partners are waiting for, and two threads are far slower than one. If
 they sleep instead, an idle computer can spend half its time on waking them. So they do either, as
-the load changes. The number of threads stays as it is, because results depend on it.
+the load changes. The load never sets the number of threads, because results depend on that.
 """
 
 import ctypes
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Thread, main_thread
 
 import joblib
@@ -20,6 +22,7 @@ WAITING = {"OMP_WAIT_POLICY", "GOMP_SPINCOUNT", "KMP_BLOCKTIME", "KMP_LIBRARY"}
 THREADS = {"OMP_NUM_THREADS", "MKL_NUM_THREADS"}
 GLANCE = 0.25  # seconds between two looks at the load
 TOLERATED = 0.3  # cores that other programs may take from our threads
+WORTH_SHARING = 5e6  # multiplications in one product of matrices
 
 
 def share() -> None:
@@ -38,6 +41,20 @@ def share() -> None:
             runtime.dynlib.kmp_set_blocktime(0)
         elif hasattr(runtime.dynlib, "GOMP_parallel"):
             Thread(target=watch, args=(runtime.dynlib, cores, threads), daemon=True).start()
+
+
+@contextmanager
+def threads_for(multiplications: float) -> Iterator[None]:
+    """A block on one thread, if its products are too small to gain from a second."""
+    threads = torch.get_num_threads()
+    if threads == 1 or multiplications >= WORTH_SHARING:
+        yield
+        return
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def watch(gomp: ctypes.CDLL, cores: set[int], threads: int) -> None:

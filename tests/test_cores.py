@@ -7,7 +7,9 @@ import time
 from types import SimpleNamespace
 
 import pytest
+import torch
 
+import rbm_tutor as rt
 from rbm_tutor import _cores
 
 pytestmark = pytest.mark.skipif(
@@ -75,3 +77,19 @@ def test_only_the_work_of_others_on_our_cores_makes_it_busy(
 def test_a_quota_limits_the_threads_unless_the_user_has_chosen(settings, threads):
     code = "import joblib; joblib.cpu_count = lambda: 1; import torch, rbm_tutor; "
     assert printed(code + "print(torch.get_num_threads())", **settings) == [threads]
+
+
+@pytest.mark.parametrize(("chains", "threads"), [(10, 1), (2000, 2)])
+def test_small_products_take_one_thread_and_leave_the_setting_as_it_was(chains, threads):
+    class Watched(rt.BernoulliRBM):
+        def sample_hidden(self, *arguments):
+            raise RuntimeError(f"{torch.get_num_threads()} threads")
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        with pytest.raises(RuntimeError, match=f"{threads} threads"):
+            rt.sample(Watched(100, 50), chains, steps=1)
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)

@@ -5,6 +5,7 @@ were written: a subclass, or a method replaced in a notebook, always gets the to
 """
 
 import inspect
+import math
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -14,7 +15,9 @@ from importlib.util import find_spec
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from rbm_tutor import _checks
+from torch import Tensor
+
+from rbm_tutor import _checks, _cores
 from rbm_tutor.models import (
     RBM,
     BernoulliRBM,
@@ -92,7 +95,16 @@ def run(
                 raise ValueError(
                     f"backend='compiled' cannot serve here: {reason}. Use backend='auto'."
                 ) from None
-    return reference(*arguments)
+    with _cores.threads_for(multiplications(*arguments)):
+        return reference(*arguments)
+
+
+def multiplications(first: Any, *others: Any) -> float:
+    """Those in one product of a machine's weights with the most states that it is given."""
+    weight = getattr(getattr(first, "model", first), "weight", None)
+    if not isinstance(weight, Tensor):
+        return math.inf
+    return weight.numel() * max(x.shape[:-1].numel() for x in others if isinstance(x, Tensor))
 
 
 @cache
