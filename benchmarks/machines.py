@@ -1,6 +1,7 @@
 """The machines that the benchmarks sample."""
 
 import os
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -48,7 +49,8 @@ def protein_machine(device: str) -> tuple[rt.RBM, Tensor]:
     letters = torch.multinomial(families, 500, True, generator=generator).T.reshape(-1, 53)
     data = torch.eye(21)[letters].flatten(1).to(device)
     model = rt.RBM(rt.units.Categorical(53, 21), rt.units.Binary(100), seed=0).to(device)
-    rt.train(model, data, rt.PCD(2), updates=1000, **BRIEFLY)
+    with warnings.catch_warnings(action="ignore"):  # its chains freeze in their families
+        rt.train(model, data, rt.PCD(2), updates=1000, **BRIEFLY)
     return model, data
 
 

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
-from rbm_tutor import _checks
+from rbm_tutor import _checks, _cores
 from rbm_tutor._random import as_generator
 from rbm_tutor._tensors import ROUNDING
 from rbm_tutor.metrics import log_partition
@@ -159,7 +159,9 @@ class RBMTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         state.memory = state.memory or optimizer.first_memory()
         for _ in tqdm(range(passes), unit="pass") if self.verbose else range(passes):
             for rows in torch.randperm(len(v), generator=state.generator).split(size):
-                step(rbm, state, v[rows], None, scheme, optimizer, size, centered=adam)
+                with _cores.threads_for(0):  # as in training/batches.py
+                    batch = v[rows]
+                step(rbm, state, batch, None, scheme, optimizer, size, centered=adam)
         return self
 
     def _begin(self, x: np.ndarray) -> Tensor:

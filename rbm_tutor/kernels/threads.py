@@ -15,7 +15,7 @@ import torch
 # Work is counted in seconds, estimated from the sizes alone. It decides how the work is cut up,
 # and never what comes out.
 LONGEST_PIECE = 0.02
-SHORTEST_JOB = 0.0002
+SHORTEST_JOB = 0.0005
 # Chains that advance together. Small groups stay in the cache, and let a thread that has a core to
 # itself take over from one that does not.
 GROUP = 64

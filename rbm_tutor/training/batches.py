@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from rbm_tutor import _training
+from rbm_tutor import _cores, _training
 
 
 class Batches:
@@ -21,19 +21,19 @@ class Batches:
         groups = y.cpu() if y is not None and period else torch.zeros(len(x))
         # In whole numbers, a row is a stretch of tickets, and a group is a stretch of rows.
         tickets = torch.ones(len(x)) if weights is None else weights / weights.sum() * 2**50
-        order, (present, counts) = groups.argsort(stable=True), groups.unique(return_counts=True)
+        order, counts = groups.argsort(stable=True), groups.unique(return_counts=True)[1]
         ends = tickets.long()[order].cumsum(0)
         edges = torch.cat([ends.new_zeros(1), ends[counts.cumsum(0) - 1]])
         _training.require_every_label(edges.diff(), period)
-        turn = torch.arange(size) % (period or 1) % len(present)
+        turn = torch.arange(size) % (period or 1) % len(counts)
         parts = order, ends, edges[turn], edges.diff()[turn]
         self.order, self.ends, self.first, self.count = (part.to(x.device) for part in parts)
-        self.x, self.y, self.labels = x, y, present[turn].to(x.device) if period else None
+        self.x, self.y = x, y
 
+    @_cores.threads_for(0)  # a thread that woke for this would go on spinning beside the kernel
     def draw(self, generator: torch.Generator) -> tuple[Tensor, Tensor | None]:
         """One batch, ``(size, n_visible)``, and its labels."""
         draws = torch.randint(2**62, self.first.shape, generator=generator, device=self.x.device)
         tickets = self.first + draws % self.count
         rows = self.order[torch.searchsorted(self.ends, tickets, right=True)]
-        varies = self.labels is None
-        return self.x[rows], self.y[rows] if varies and self.y is not None else self.labels
+        return self.x[rows], None if self.y is None else self.y[rows]
