@@ -160,7 +160,7 @@ class RBMTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         for _ in tqdm(range(passes), unit="pass") if self.verbose else range(passes):
             for rows in torch.randperm(len(v), generator=state.generator).split(size):
                 with _cores.threads_for(0):  # as in training/batches.py
-                    batch = v[rows]
+                    batch = v.index_select(0, rows)
                 step(rbm, state, batch, None, scheme, optimizer, size, centered=adam)
         return self
 

@@ -36,4 +36,4 @@ class Batches:
         draws = torch.randint(2**62, self.first.shape, generator=generator, device=self.x.device)
         tickets = self.first + draws % self.count
         rows = self.order[torch.searchsorted(self.ends, tickets, right=True)]
-        return self.x[rows], None if self.y is None else self.y[rows]
+        return self.x.index_select(0, rows), None if self.y is None else self.y[rows]
