@@ -1,4 +1,4 @@
-"""Copies the chapters into the built package, so that book/ stays their only source.
+"""Copies the files of MANIFEST.in into the built package, so that book/ stays their only source.
 
 Everything else about the package is in pyproject.toml.
 """
@@ -17,9 +17,11 @@ class BuildWithChapters(build_py):
             return
         book, target = Path("book"), Path(self.build_lib, "rbm_tutor", "classroom", "chapters")
         shutil.rmtree(target, ignore_errors=True)  # an earlier build may have left other names
-        target.mkdir()
-        for path in [book / "references.bib", *book.glob("*.ipynb")]:
-            shutil.copyfile(path, target / path.name)
+        for pattern in Path("MANIFEST.in").read_text("utf-8").split()[1:]:
+            for path in Path().glob(pattern):
+                copy = target / path.relative_to(book)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, copy)
 
 
 setup(cmdclass={"build_py": BuildWithChapters})

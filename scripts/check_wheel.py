@@ -75,9 +75,11 @@ def check_files(commands: Path, repository: Path) -> None:
     look = "import importlib.util as u; print(u.find_spec('rbm_tutor').origin)"
     package = Path(call(commands / "python", "-c", look, cwd=commands).strip()).parent
     book = repository / "book"
+    patterns = ["references.bib", "*.ipynb", "_ext/appendix.py", "_ext/ledger/*", "_ext/slides/*"]
     expected = contents(repository / "rbm_tutor") | {
-        f"classroom/chapters/{path.name}": path.read_bytes()
-        for path in [book / "references.bib", *book.glob("*.ipynb")]
+        f"classroom/chapters/{path.relative_to(book).as_posix()}": path.read_bytes()
+        for pattern in patterns
+        for path in book.glob(pattern)
     }
     if wrong := {name for name, _ in contents(package).items() ^ expected.items()}:
         sys.exit(f"Missing, changed or stray in {package}: {', '.join(sorted(wrong))}")
@@ -102,6 +104,8 @@ def check(folder: Path, pattern: str) -> None:
         check_files(commands, repository)
         print(f"{commands.parent.name}, {copy} copy:\n{report}", end="", flush=True)
 
+    call(from_wheel / "python", "-c", "import rbm_tutor.classroom.slides", cwd=folder)
+    call(from_wheel / "python", "-m", "rbm_tutor.experiments.appendix", "claims.md", cwd=folder)
     words = [from_git / "rbm-tutor", "notebooks", "again"]
     call(*words, cwd=folder, RBM_TUTOR_REPOSITORY=repository.as_uri())
     if contents(folder / "again") != contents(folder / "plain"):

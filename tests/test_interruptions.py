@@ -87,13 +87,13 @@ def long_calls():
         "record": lambda n: rt.record(lattice, 10, samples=1, thin=n, **hot),
         "wolff": lambda n: rt.wolff(lattice, 2, sweeps=n, **hot),
         "glauber": lambda n: rt.glauber(memory, 1000, sweeps=n, backend="compiled", **hot),
-        "ais": lambda n: rt.metrics.log_partition(rbm, method="ais", n_temperatures=n),
+        "ais": lambda n: rt.metrics.log_partition(rbm, method="ais", n_temperatures=min(n, 10**7)),
     }
 
 
 @posix
 @pytest.mark.skipif(numba_problem() is not None, reason="numba cannot compile here")
-@pytest.mark.filterwarnings("ignore:.*chains of AIS")
+@pytest.mark.filterwarnings("ignore:log Z")
 @pytest.mark.parametrize("name", long_calls())
 def test_a_signal_ends_an_endless_call_within_a_second(name):
     call = long_calls()[name]

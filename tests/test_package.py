@@ -25,6 +25,7 @@ MAY_IMPORT["_inputs"] = BASE | {"data"}
 MAY_IMPORT |= dict.fromkeys(["_door", "kernels", "storage", "units"], BASE | {"models"})
 MAY_IMPORT["sampling"] = BASE | {"models", "_door", "kernels"}
 MAY_IMPORT["_released"] = BASE | {"models", "sampling"}
+MAY_IMPORT["_series"] = MAY_IMPORT["sampling"] | {"sampling", "_inputs"}
 MAY_IMPORT["_training"] = MAY_IMPORT["sampling"] | {"storage"}
 MAY_IMPORT["_pairs"] = MAY_IMPORT["_inputs"] | {"models", "_door", "_inputs"}
 MAY_IMPORT["networks"] = BASE | {"data", "_pairs"}
@@ -34,6 +35,7 @@ MAY_IMPORT["metrics"] = MAY_IMPORT["sampling"] | {
     "_inputs",
     "_pairs",
     "_released",
+    "_series",
     "networks",
 }
 MAY_IMPORT["training"] = MAY_IMPORT["metrics"] | {"storage", "_training"}

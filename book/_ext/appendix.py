@@ -125,7 +125,10 @@ def summary(claim: Claim, checks: list[Check], records: dict[str, Record]) -> li
 
 def details(claim: Claim, checks: list[Check], record: Record | None) -> list[str]:
     """The paragraphs on one claim."""
-    basis = f" ({link(record.name, f'`{record.command}`')})" if record else ""
+    basis = ""
+    if record:
+        command = link(record.name, f"`{record.command}`")
+        basis = f" (`{record.name}`, {record.scale} scale). The record comes from {command}"
     parts = [f"### {claim.source}", f"{claim.statement} **{verdict(checks).capitalize()}**{basis}."]
     if checks:
         rows = [(criterion, value, "yes" if met else "no") for criterion, value, met in checks]

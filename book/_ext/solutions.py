@@ -64,6 +64,7 @@ def drop_files(app: Sphinx, error: Exception | None) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    app.setup_extension("slides.hidden")  # their text has answers too
     # As a setting, so that the pages are read again when it changes.
     app.add_config_value("solutions", wanted(), "env")
     app.connect("env-before-read-docs", drop_index)

@@ -1,15 +1,12 @@
-"""``write_slides``, from the book's ``_ext/slides``, which only a clone has."""
+"""``write_slides``, from the book's ``_ext/slides``."""
 
 import sys
 from importlib import import_module
-from pathlib import Path
 
-EXTENSIONS = Path(__file__).parents[2] / "book" / "_ext"
-if not (EXTENSIONS / "slides").is_dir():
-    raise ImportError("Use this in a clone of the book's repository: it needs book/_ext/slides.")
+from rbm_tutor.classroom.book import book_folder
 
-sys.path.insert(0, str(EXTENSIONS))
+sys.path.insert(0, extensions := str(book_folder() / "_ext"))
 try:
     write_slides = import_module("slides").write_slides
 finally:
-    sys.path.remove(str(EXTENSIONS))
+    sys.path.remove(extensions)

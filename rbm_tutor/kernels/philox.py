@@ -15,7 +15,7 @@ import torch
 
 from rbm_tutor.kernels.lanes import inlined, join, view, zero_to_fifteen
 
-ROUNDS = 10
+ROUNDS = 10  # seven would be a few per cent faster, and leave no safety margin
 LOW = 0xFFFFFFFF
 
 
