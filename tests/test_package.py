@@ -20,6 +20,7 @@ def test_importing_loads_no_heavy_library(tmp_path):
 
 
 BASE = {"_checks", "_cores", "_device", "_interrupts", "_random", "_settings", "_tensors", "_words"}
+BASE |= {"_atomic"}
 MAY_IMPORT = dict.fromkeys([*BASE, "theory", "data", "models"], BASE)
 MAY_IMPORT["_inputs"] = BASE | {"data"}
 MAY_IMPORT |= dict.fromkeys(["_door", "kernels", "storage", "units"], BASE | {"models"})

@@ -2,6 +2,6 @@
 
 from rbm_tutor.classroom import equilibrium, learning, memory, spins  # noqa: F401 (their checks)
 from rbm_tutor.classroom.checking import Feedback, check, expect
-from rbm_tutor.classroom.claims import claim
+from rbm_tutor.classroom.claims import claim, doubts
 
-__all__ = ["Feedback", "check", "claim", "expect"]
+__all__ = ["Feedback", "check", "claim", "doubts", "expect"]

@@ -5,6 +5,9 @@ import linecache
 import os
 import sys
 import textwrap
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 NOTE = "This run does not bear out a claim of the text:"
 WHY = (
@@ -29,3 +32,15 @@ def claim(condition: object) -> None:
         raise AssertionError(message)
     # Jupyter and the site both show standard error as plain text on a tinted ground.
     print(message, WHY, sep="\n\n", file=sys.stderr)
+
+
+@contextmanager
+def doubts() -> Iterator[None]:
+    """A block of many estimates, whose warnings are counted and printed as one line at its end."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    if len(caught) == 1:
+        print(f"One warning: {caught[0].message}")
+    elif caught:
+        print(f"{len(caught)} warnings. The first: {caught[0].message}")

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from rbm_tutor._atomic import write_whole
 from rbm_tutor.classroom.book import Book, Chapter, Json, setting, source, tags
 from rbm_tutor.classroom.myst import SPAN, blocks
 from rbm_tutor.classroom.plain import Translator, address, fold
-from rbm_tutor.storage.atomic import write_whole
 
 INSTALL = """\
 # @title Install the book's package, if it is missing

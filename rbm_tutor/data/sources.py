@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rbm_tutor.storage.atomic import write_whole
+from rbm_tutor._atomic import write_whole
 
 
 @dataclass(frozen=True)

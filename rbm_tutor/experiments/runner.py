@@ -13,13 +13,13 @@ import numpy as np
 import torch
 
 from rbm_tutor import _checks
+from rbm_tutor._atomic import clear_partials, write_whole
 from rbm_tutor._device import usable
 from rbm_tutor.experiments.catalogue import EXPERIMENTS
 from rbm_tutor.experiments.experiment import SCALES, Case, Experiment, Job
 from rbm_tutor.experiments.records import FORMAT_VERSION, Record, load_record, read_json
 from rbm_tutor.models import Model
 from rbm_tutor.storage import files
-from rbm_tutor.storage.atomic import clear_partials, write_whole
 from rbm_tutor.training import DivergenceError
 
 DIFFERENCES = {

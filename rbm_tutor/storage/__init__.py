@@ -1,4 +1,4 @@
-"""Saved models, checkpoints, and the one atomic write. See docs/file-formats.md."""
+"""Saved models and checkpoints. See docs/file-formats.md."""
 
 from rbm_tutor.storage.files import load, save
 

@@ -10,10 +10,10 @@ from weakref import WeakKeyDictionary
 from torch import Tensor
 
 from rbm_tutor import _checks
+from rbm_tutor._atomic import clear_partials
 from rbm_tutor._interrupts import wholly
 from rbm_tutor.models import Machine
 from rbm_tutor.storage import files
-from rbm_tutor.storage.atomic import clear_partials
 
 # Where the run began that each living model was last part of. After Ctrl-C a model is ahead of
 # its checkpoint, and like neither that nor its start, but it still belongs to the run.

@@ -15,10 +15,10 @@ import torch
 from torch import Tensor
 
 from rbm_tutor import _checks
+from rbm_tutor._atomic import write_whole
 from rbm_tutor._settings import Configured
 from rbm_tutor.models import Model
 from rbm_tutor.models.layers import Layer
-from rbm_tutor.storage.atomic import write_whole
 
 FORMAT_VERSION = 2
 

@@ -10,8 +10,9 @@ import pytest
 import torch
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+import rbm_tutor as rt
 from helpers import ROOT
-from rbm_tutor.classroom import claim
+from rbm_tutor.classroom import claim, doubts
 from rbm_tutor.classroom.claims import NOTE
 
 
@@ -76,3 +77,13 @@ def test_the_build_shows_the_note_unfolded_and_a_strict_one_is_not_served_from_t
     monkeypatch.setenv("RBM_TUTOR_STRICT", "1")
     done = build()
     assert done.returncode and NOTE in done.stderr
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("n", "start"), [(0, ""), (1, "One warning: "), (3, "3 warnings. The")])
+def test_doubts_are_counted_and_the_first_is_quoted(n, start, capsys):
+    with doubts():
+        for _ in range(n):
+            rt.metrics.mean_with_error(torch.arange(100.0))
+    printed = capsys.readouterr().out
+    assert printed.startswith(start) and printed.count("split R-hat") == min(n, 1)

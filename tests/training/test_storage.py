@@ -9,7 +9,7 @@ import torch
 
 import rbm_tutor as rt
 from helpers import assert_same_model, bits, random_rbm
-from rbm_tutor.storage.atomic import clear_partials
+from rbm_tutor._atomic import clear_partials
 
 FILES = Path(__file__).parent / "formats"
 QUIET = {"batch_size": 8, "lr": 0.1, "seed": 0, "progress": False}
