@@ -196,7 +196,8 @@ def trained(name: str, hidden: int, k: int, updates: int, lr: float, seed: int) 
     data = rt.data.load(name).binarize().x
     model = rt.BernoulliRBM(data.shape[1], hidden, seed=seed)
     recipe = {"updates": updates, "batch_size": 100, "lr": lr, "seed": seed, "progress": False}
-    rt.train(model, data, rt.PCD(k), **recipe)
+    with warnings.catch_warnings(action="ignore"):  # frozen chains are what makes these hard
+        rt.train(model, data, rt.PCD(k), **recipe)
     return model.requires_grad_(False), data
 
 

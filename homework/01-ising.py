@@ -5,7 +5,7 @@ import rbm_tutor as rt
 from rbm_tutor import theory
 from rbm_tutor.classroom import expect
 
-torch.set_default_dtype(torch.float64)
+torch.set_default_dtype(torch.float64)  # so write theory.all_states(n).double()
 rng = torch.Generator().manual_seed(0)
 
 

@@ -4,7 +4,7 @@ import torch
 from rbm_tutor import theory
 from rbm_tutor.classroom import expect
 
-torch.set_default_dtype(torch.float64)
+torch.set_default_dtype(torch.float64)  # so write theory.all_states(n).double()
 rng = torch.Generator().manual_seed(0)
 
 
@@ -40,3 +40,6 @@ W, b, c = torch.full((1, 600), 6.0), torch.full((600,), -3.0), torch.tensor([-18
 on = torch.sigmoid(torch.tensor(3.0))
 found = pixel_probabilities(W, b, c, torch.ones(600), torch.arange(600) == 0)
 expect(found[1:], (on**2 + (1 - on) ** 2).expand(599))
+# With weights a thousand times as large, the known pixel settles it.
+found = pixel_probabilities(1000 * W, 1000 * b, 1000 * c, torch.ones(600), torch.arange(600) == 0)
+expect(found, torch.ones(600))

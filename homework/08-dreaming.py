@@ -12,7 +12,7 @@ rng = torch.Generator().manual_seed(0)
 def add_pattern(J, xi):
     ### BEGIN SOLUTION
     new = xi - J @ xi
-    if new.norm() < 1e-6:
+    if new.norm() < 1e-3:
         return J
     return J + torch.outer(new, new) / (new @ new)
     ### END SOLUTION

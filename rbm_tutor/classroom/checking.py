@@ -37,7 +37,12 @@ def check(answer: Answer) -> Feedback:
         raise ValueError(f"No exercise asks for {name}. Pass a function named {sorted(CHECKS)}.")
 
     def on_copies(*arguments: Any) -> Any:  # an answer may work in place
-        return answer(*(x.clone() if isinstance(x, Tensor) else x for x in arguments))
+        before = torch.get_rng_state()
+        got = answer(*(x.clone() if isinstance(x, Tensor) else x for x in arguments))
+        given = any(isinstance(x, torch.Generator) for x in arguments)
+        if given and not torch.equal(before, torch.get_rng_state()):
+            raise Hint("Pass generator=generator to every draw, so that a seed fixes the result.")
+        return got
 
     try:
         CHECKS[name](on_copies)

@@ -158,7 +158,12 @@ def invent(answer: Answer) -> None:
             raise Hint("Most of these rows are copies of real ones. Start the chains from noise.")
         agreement = (v != (pattern > 0)).float().mean(1)
         if abs((agreement - 0.5).abs().mean() - 0.34) > 0.06:
-            raise Hint("The rows do not look like the data. Check the gradient and its sign.")
+            raise Hint(
+                "The rows do not look like the data. Check the gradient and its sign, and that the "
+                "training chains start from fresh noise."
+            )
+        if ((agreement > 0.5) == kind[:, 0]).float().mean() > 0.8:  # 0.68 at most by chance
+            raise Hint("Each row is like the real one in its place. Start the chains from noise.")
         share = (agreement > 0.5).float().mean()
         if abs(share - common) > 0.12:
             raise Hint(

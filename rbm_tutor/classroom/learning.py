@@ -80,7 +80,8 @@ def compare_step(name: str, change: Tensor, lr: float, gradient: Tensor) -> None
     }
     advice = (
         f"The chains are right, but the step of {name} is not. Average each phase over its own "
-        "rows, and compute the hidden means before you change any parameter."
+        "rows. Compute the hidden means of the batch and of the chains' last states, before you "
+        "change any parameter."
     )
     compare(change, lr * gradient, slips, advice)
 
@@ -138,7 +139,8 @@ def conditional_update(answer: Answer) -> None:
                 "That is CD. Start the chains from noise.": after(joint, shares(batch), k),
                 "That is a single step. Take k of them.": after(joint, uniform, 1),
             }
-            compare_samples(v[labels == y], after(joint, uniform, k), slips, GIBBS)
+            advice = f"Start from fair coins. {GIBBS}"
+            compare_samples(v[labels == y], after(joint, uniform, k), slips, advice)
         r = one_hot(labels).float()
         h_data, h = (torch.sigmoid(x @ w.T + c + r @ u.T) for x in (batch, v))
         compare_step("W", new[0] - w, lr, (h_data.T @ batch - h.T @ v) / CHAINS)

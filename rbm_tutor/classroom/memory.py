@@ -38,22 +38,27 @@ def hebb(answer: Answer) -> None:
 
 @exercise
 def recall(answer: Answer) -> None:
-    def settle(j: Tensor, s: Tensor, sweeps: int) -> Tensor:
+    def settle(j: Tensor, s: Tensor, sweeps: int, tie: int = 0) -> Tensor:
         s = s.clone()
         for i in list(range(len(j))) * sweeps:
-            s[:, i] = (s @ j[i]).sign()
+            field = s @ j[i]
+            s[:, i] = torch.where(field == 0, tie or s[:, i], field.sign())
         return s
 
-    for p, n in [(5, 30), (7, 20)]:  # with P odd and N even, no field is zero
+    for p, n in [(5, 30), (7, 20), (4, 21)]:  # only in the last can a field be zero
         xi, cues = spins(p + 40, n).split([p, 40])
-        j = Hopfield(xi).couplings
+        j = (xi.T @ xi).fill_diagonal_(0)  # N times the couplings, so that the fields are exact
         slips = {
             "That is a single sweep. Go on until one changes nothing.": settle(j, cues, 1),
             "A spin feels itself. Take its own part out of the overlaps.": (
-                settle(j + (p / n + 1e-4) * torch.eye(n), cues, 20)
+                settle(j + (p + 1e-3) * torch.eye(n), cues, 20)
             ),
+            "Leave a spin alone if its field is zero.": settle(j, cues, 20, tie=1),
         }
-        advice = "Visit the spins one by one, in order, and correct the overlaps after each."
+        advice = (
+            "Visit the spins one by one, in order, and correct the overlaps after each. Keep them "
+            "as whole numbers, and leave a spin alone if its field is zero."
+        )
         compare(answer(xi, cues), settle(j, cues, 20), slips, advice)
 
 
@@ -96,7 +101,10 @@ def supervised_update(answer: Answer) -> None:
             "In the positive phase, h is the one-hot label.": free - negative,
             "That is the positive phase alone. Subtract that of the chains.": positive,
         }
-        advice = "Check the k Gibbs steps: h has the variance T / N, and the sigmoid has 2 / T."
+        advice = (
+            "Check the k Gibbs steps: h has the variance T / N, and the sigmoid has 2 / T. Then "
+            "use the mean of h given the last v, with no beta in the step."
+        )
         compare(step, positive - negative, slips, advice, within=0.025)
 
 
@@ -126,6 +134,9 @@ def dream(answer: Answer) -> None:
             "Keep the diagonal until the end."
         )
         compare(couplings(answer(xi, t, 300, 500, seeded()), n), right, slips, advice, 0.015)
+    one, other = (answer(xi, t, 3, 1, torch.Generator().manual_seed(seed)) for seed in (1, 2))
+    if torch.equal(couplings(one, n), couplings(other, n)):
+        raise Hint("That is the average over all dreams. Draw the states with generator.")
 
 
 @exercise
@@ -161,5 +172,9 @@ def dreaming_update(answer: Answer) -> None:
             "The sign is reversed. Going uphill means data minus chains.": -right,
             "That is the RBM's rule. The kernel is missing.": awake,
         }
-        advice = "Given v, h has the mean kernel @ W @ v / N and the covariance kernel / N."
+        advice = (
+            "Given v, h has the mean kernel @ W @ v / N and the covariance kernel / N. Then draw "
+            "v = +1 with probability sigmoid(2 h @ W), or else -1. Use the means of h in both "
+            "phases, and average over the batch."
+        )
         compare(step, right, slips, advice, within=0.02)

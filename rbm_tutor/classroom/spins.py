@@ -43,13 +43,17 @@ def checkerboard(answer: Answer) -> None:
         right = torch.tensor(finite_lattice_energy(size, t))
         advice = (
             f"At L = {size} and T = {t} the energy per spin is {e.mean():.2f}, not {right:.2f}. "
-            "Update one colour at a time. A flip costs 2 s times the sum of the four neighbours."
+            "Update one colour at a time. A flip costs 2 s times the sum of the four neighbours, "
+            "along axes 1 and 2. Draw a number for each site of each chain."
         )
         compare(e.mean(), right, {}, advice, within=5 * e.std() / len(e) ** 0.5)
     # One sweep is too few to forget the start, and thirty are plenty.
     m = [result(answer(-up, 5.0, sweeps, seeded()), up.shape).mean() for sweeps in (1, 30)]
     if m[0] > -0.4 or m[1] < -0.1:
-        raise Hint("Start from the spins that you are given, and make just `sweeps` sweeps.")
+        raise Hint(
+            "Start from the spins that you are given, and make just `sweeps` sweeps. Flip with the "
+            "probability of heat_bath, which is slower to leave the start than that of Metropolis."
+        )
 
 
 @exercise
@@ -79,9 +83,11 @@ def error_bar(answer: Answer) -> None:
         tau, error = results(answer(x), tau=(), error=())
         slips = {
             "rho(0) is counted twice. It appears once in tau.": right + 1,
+            "The first pair holds rho(0), so tau is twice the pairs' sum, less 1.": right + 2,
+            "Return tau first, and then the error.": x.std() * (right / len(x)).sqrt(),
             "Each lag but 0 counts twice.": (right + 1) / 2,
         }
-        advice = "Subtract the mean, and add pairs of lags until one pair's sum is not positive."
+        advice = "Subtract the mean from x first. Add pairs of lags while their sum is positive."
         compare(tau, right, slips, advice, within=0.01 * right)
         naive = x.std() / len(x) ** 0.5
         slips = {"That is the naive error. There are only n / tau independent samples.": naive}

@@ -6,7 +6,7 @@ data's valleys, and errs high if they are the machine's too. Each checks the oth
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -49,13 +49,13 @@ def estimate(
     return AnnealedEstimate(log_z + sign * log_ratio, stderr, effective)
 
 
-def doubts(found: AnnealedEstimate, chains: int, second: Estimate | None, source: str) -> list[str]:
-    """Reasons not to trust ``found``, given a ``second`` value from another ``source``."""
-    other = second or found
-    worth = min(found.effective_sample_size, getattr(other, "effective_sample_size", chains))
-    reasons = []
+def compared(found: AnnealedEstimate, second: Estimate, chains: int) -> tuple[Estimate, list[str]]:
+    """``found`` in the light of a ``second`` value, and the reasons not to trust it."""
+    worth = min(found.effective_sample_size, getattr(second, "effective_sample_size", chains))
+    gap, exact, reasons = abs(found.value - second.value), type(second) is Estimate, []
     if worth < max(10, chains / 20):
         reasons.append(f"{chains} chains are worth only {worth:.1f}")
-    if abs(found.value - other.value) > 2 * math.hypot(found.stderr, other.stderr, 1e-4):
-        reasons.append(f"{source} gives {second}")  # the 1e-4 above allows for rounding
-    return reasons
+    if gap > 2 * math.hypot(found.stderr, second.stderr, 1e-4):  # the last is for rounding
+        reasons.append(f"the {'exact sum' if exact else 'opposite run'} gives {second}")
+    # The two runs are biased in opposite ways, so the truth may lie anywhere between them.
+    return found if exact else replace(found, stderr=max(found.stderr, gap / 2)), reasons

@@ -43,7 +43,7 @@ def log_partition(
         base: For AIS, data ``(n, n_visible)``. An RBM's path then begins at their means, which is
             far more accurate than beginning at noise.
         check: Compare AIS with the exact sum if that costs no more, else with the run in the
-            opposite direction, and warn if they disagree.
+            opposite direction, which the error bar is widened to reach. Warn if they disagree.
         backend, seed: As for :func:`rbm_tutor.sample`.
     """
     _door.require_machine(model)
@@ -60,13 +60,12 @@ def log_partition(
     path = temperatures(model, torch.linspace(0, 1, rungs), rows, labels)
     first, opposite = (None, own) if method == "ais" else (own, None)
     found = annealing.estimate(path, rungs, chains, first, generator, backend)
-    second, source = None, "the exact sum"
+    second: Estimate | None = None
     if check and bits(smaller_layer(model)) <= min(26, max(16, math.log2(2 * chains * rungs))):
         second = log_partition(model, label=label)
     elif check and own is not None:
         second = annealing.estimate(path, rungs, chains, opposite, generator, backend)
-        source = "the run in the opposite direction"
-    reasons = annealing.doubts(found, chains, second, source)
+    found, reasons = annealing.compared(found, second or found, chains)
     if check and second is None:
         reasons.append("there are no data from which to check it")
     if reasons:
