@@ -208,7 +208,7 @@ def test_6_damage_is_mended_thin_drawings_blend_and_load_dissolves(visit):
     live.press("Damage", 2)
     assert (recalled() == shapes[1]).all()
 
-    live.drag([(0.1, 0.1)])  # a click adds a dot, and leaves the rest
+    live.drag([(0.5, 0.1)])  # a click adds a dot, and leaves the rest
     added = spins(live) - shapes[1]
     assert added.min() == 0 and 0 < np.count_nonzero(added) < 12
 

@@ -114,7 +114,9 @@ def test_12_the_two_starts_merge_and_the_correlations_slow_down_and_fan_out(visi
     def gap_at_the_end():
         """Between the two starts over the last third of the axis, as a share of the height."""
         (x, noise), (other_x, data) = (curve(live.photo(), c, panel=0) for c in (0, 1))
-        late = x.max() - np.ptp(x) / 3
+        late = other_x.max() - np.ptp(other_x) / 3
+        if len(x) and x.max() <= late:  # the curve from noise lies hidden under the other
+            return 0
         return abs(noise[x > late].mean() - data[other_x > late].mean()) / len(live.photo())
 
     def half_lives():
