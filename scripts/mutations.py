@@ -24,15 +24,21 @@ def pytest(copy: Path, *tests: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
 
 
+def replace(path: Path, source: str) -> None:
+    """Numba would not notice an edit to a file that a cached kernel only imports."""
+    path.write_text(source, "utf-8")
+    shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
+
+
 def first_failure(copy: Path, fault: dict[str, str]) -> str | None:
     """The test that notices ``fault``, if one does."""
     original, path = (root / "rbm_tutor" / fault["file"] for root in (ROOT, copy))
     source = original.read_text("utf-8")
     if source.count(fault["right"]) != 1:
         sys.exit(f"{fault['file']} must hold this exactly once: {fault['right']}")
-    path.write_text(source.replace(fault["right"], fault["wrong"]), "utf-8")
+    replace(path, source.replace(fault["right"], fault["wrong"]))
     done = pytest(copy, f"tests/{fault['tests']}", "-k", fault.get("only", ""))
-    shutil.copy2(original, path)
+    replace(path, source)
     if done.returncode not in (0, 1):
         sys.exit(f"The tests did not run:\n{done.stdout}{done.stderr}")
     found = re.search(r"^FAILED (.*?)(?: - .*)?$", done.stdout, re.MULTILINE)
