@@ -82,7 +82,7 @@ def write_files(app: Sphinx, error: Exception | None) -> None:
     cache = get_cache(app.config.nb_execution_cache_path)
     for chapter in chapters():
         # MyST-NB leaves the outputs out of its own copy whenever they came from the cache.
-        executed = Path(app.env.mystnb_config.output_folder, "book", chapter.name)
+        executed = Path(vars(app.env)["mystnb_config"].output_folder, "book", chapter.name)
         _, notebook = cache.merge_match_into_file(Path(app.srcdir, "book", chapter.name))
         nbformat.write(notebook, executed)
         write_slides(executed, slides / f"{executed.stem}.html")

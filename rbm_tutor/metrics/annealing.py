@@ -57,5 +57,6 @@ def compared(found: AnnealedEstimate, second: Estimate, chains: int) -> tuple[Es
         reasons.append(f"{chains} chains are worth only {worth:.1f}")
     if gap > 2 * math.hypot(found.stderr, second.stderr, 1e-4):  # the last is for rounding
         reasons.append(f"the {'exact sum' if exact else 'opposite run'} gives {second}")
-    # The two runs are biased in opposite ways, so the truth may lie anywhere between them.
-    return found if exact else replace(found, stderr=max(found.stderr, gap / 2)), reasons
+    # Either run may be the biased one, so the bar has to reach the other, with that one's error.
+    reach = 0 if exact else math.hypot(gap / 2, second.stderr)
+    return replace(found, stderr=max(found.stderr, reach)), reasons

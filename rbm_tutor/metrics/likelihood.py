@@ -65,13 +65,13 @@ def log_partition(
         second = log_partition(model, label=label)
     elif check and own is not None:
         second = annealing.estimate(path, rungs, chains, opposite, generator, backend)
-    found, reasons = annealing.compared(found, second or found, chains)
+    log_z, reasons = annealing.compared(found, second or found, chains)
     if check and second is None:
         reasons.append("there are no data from which to check it")
     if reasons:
         advice = "Pass the data as base" if own is None else "Raise n_temperatures"
-        _checks.warn(f"log Z = {found} may be wrong: {', and '.join(reasons)}. {advice}.")
-    return found
+        _checks.warn(f"log Z = {log_z} may be wrong: {', and '.join(reasons)}. {advice}.")
+    return log_z
 
 
 @torch.no_grad()

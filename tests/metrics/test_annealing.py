@@ -5,6 +5,7 @@ import torch
 import rbm_tutor as rt
 from helpers import OUTSIDE_DATA, assert_within, bits, exact_log_p, log_weights, random_rbm
 from rbm_tutor import metrics
+from rbm_tutor.metrics import annealing
 
 
 @pytest.mark.parametrize("base", [None, bits(7)[[0, 1, 3, 100]]])
@@ -97,3 +98,11 @@ def test_the_published_log_z_of_salakhutdinov_and_murrays_machine():
     base = rt.data.load("mnist-10k").x
     estimate = metrics.log_partition(model, method="ais", n_temperatures=14_500, base=base, seed=0)
     assert estimate.value == pytest.approx(451.28, abs=0.5)
+
+
+def test_the_error_reaches_the_opposite_run_but_not_the_exact_sum():
+    found = annealing.AnnealedEstimate(10.0, 0.1, 80)
+    widened, reasons = annealing.compared(found, annealing.AnnealedEstimate(10.6, 0.4, 80), 100)
+    assert (widened.value, widened.stderr, reasons) == (10, pytest.approx(0.5), [])
+    same, [reason] = annealing.compared(found, metrics.Estimate(10.6, 0.0), 100)
+    assert same == found and "exact sum gives 10.6" in reason
