@@ -36,11 +36,10 @@ def claim(condition: object) -> None:
 
 @contextmanager
 def doubts() -> Iterator[None]:
-    """A block of many estimates, whose warnings are counted and printed as one line at its end."""
+    """A block of many estimates, whose warnings are counted, and summed up at its end."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         yield
-    if len(caught) == 1:
-        print(f"One warning: {caught[0].message}")
-    elif caught:
-        print(f"{len(caught)} warnings. The first: {caught[0].message}")
+    if caught:
+        count = "One warning" if len(caught) == 1 else f"{len(caught)} warnings. The first"
+        print(textwrap.fill(f"{count}: {caught[0].message}", 80))

@@ -86,4 +86,4 @@ def test_doubts_are_counted_and_the_first_is_quoted(n, start, capsys):
         for _ in range(n):
             rt.metrics.mean_with_error(torch.arange(100.0))
     printed = capsys.readouterr().out
-    assert printed.startswith(start) and printed.count("split R-hat") == min(n, 1)
+    assert printed.startswith(start) and printed.count("stuck") == min(n, 1)
