@@ -9,8 +9,8 @@ from rbm_tutor.classroom.book import Book, Chapter, numbers
 from rbm_tutor.classroom.myst import SPAN, Block, blocks
 
 ASIDES = {"{admonition}", "{note}", "{tip}", "{warning}", "{important}", "{seealso}"}
-# jupyterlab-myst takes a fold's triangle away, and JupyterLab lets no "revert" through.
-TRIANGLE = "list-style-type: disclosure-closed; list-style-position: inside"
+# jupyterlab-myst takes a fold's own triangle away, and lets no style bring it back.
+SUMMARY = '<summary style="list-style-type: none">▸ '
 
 
 class Translator:
@@ -106,5 +106,5 @@ def fold(title: str, body: str) -> str:
             parts[i] = f"<code>{html.escape(part[1:-1])}</code>"
         else:
             parts[i] = re.sub(r"\*+([^*]+)\*+", r"<em>\1</em>", html.escape(part, quote=False))
-    summary = f'<summary style="{TRIANGLE}">{"".join(parts)}</summary>'
+    summary = f"{SUMMARY}{''.join(parts)}</summary>"
     return f"<details>\n{summary}\n\n{body}\n\n</details>"

@@ -10,14 +10,13 @@ import pytest
 from helpers import ROOT
 from rbm_tutor.classroom.book import Book
 from rbm_tutor.classroom.notebooks import write_notebooks
-from rbm_tutor.classroom.plain import TRIANGLE, Translator
+from rbm_tutor.classroom.plain import SUMMARY, Translator
 from rbm_tutor.cli import main
 
 NAMES = sorted(path.name for path in (ROOT / "book").glob("*.ipynb"))
 CHAPTERS = [name for name in NAMES if name[0].isdigit()]
 ISING = "01-ising.ipynb"
 BOOK = Book()
-SUMMARY = f'<summary style="{TRIANGLE}">'
 
 
 @pytest.fixture(autouse=True)

@@ -113,10 +113,8 @@ def test_with_myst_an_equation_has_one_number_and_a_fold_its_triangle(chromium, 
         numbers = re.findall(r"\([\d.]+\)", "".join(page.locator(EQUATIONS).all_text_contents()))
         assert numbers == [f"(1.{n})" for n in range(1, 7)]
         assert "$" not in text and page.locator(".katex-error").count() == 0
-        markers = page.locator(".myst summary").evaluate_all(
-            "all => all.map(each => getComputedStyle(each).listStyleType)"
-        )
-        assert len(markers) > 5 and set(markers) == {"disclosure-closed"}
+        bars = page.locator(".myst summary").all_text_contents()
+        assert len(bars) > 5 and all(bar.startswith("▸") for bar in bars)
 
 
 def test_a_widget_redraws_when_its_slider_moves(page):

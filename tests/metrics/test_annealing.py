@@ -11,10 +11,12 @@ from rbm_tutor.metrics import annealing
 @pytest.mark.parametrize("base", [None, bits(7)[[0, 1, 3, 100]]])
 @pytest.mark.parametrize("label", [None, 1])
 @pytest.mark.parametrize("n_temperatures", [3, 100])
-def test_ais_matches_enumeration(base, label, n_temperatures, device):
+@pytest.mark.parametrize("backend", ["auto", "reference"])
+def test_ais_matches_enumeration(base, label, n_temperatures, backend, device):
     model = random_rbm(7, 4, n_labels=0 if label is None else 2).to(device)
     options = {"chains": 20_000 if n_temperatures == 3 else 500, "n_temperatures": n_temperatures}
-    estimate = metrics.log_partition(model, method="ais", label=label, base=base, seed=0, **options)
+    options |= {"backend": backend, "seed": 0}
+    estimate = metrics.log_partition(model, method="ais", label=label, base=base, **options)
     assert_within(estimate, log_weights(model, label).logsumexp((0, 1)).item())
     assert estimate.stderr < 0.03
     assert 10 < estimate.effective_sample_size < options["chains"]

@@ -217,7 +217,7 @@ def test_6_damage_is_mended_thin_drawings_blend_and_load_dissolves(visit):
     live.press("Damage")
     assert (recalled() == bold).all()
     assert live.numbers()[2] == int(live.button("Picture 6").inner_text()) == 6
-    thin = [store((x, 0.2), (x, 0.8)) for x in (0.2, 0.5, 0.8)]
+    thin = [store((x, 0.65), (x, 0.85)) for x in (0.2, 0.5, 0.8)]
     blend = recalled()
     assert all(0.5 < np.mean(blend * drawing) < 0.95 for drawing in thin)
 
