@@ -27,6 +27,7 @@ dependencies:
   - tqdm
   - hypothesis
   - jupyter-book=1.*
+  - ipykernel<7
   - jupyterlab
   - nbval
   - pip
